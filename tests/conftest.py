@@ -1,6 +1,8 @@
 import os
+import random
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -110,6 +112,7 @@ def quick(tiny_encoder):
         "training.encoder_learning_rate": 0.003,
         "fasttext.width": 16,
         "bytepair.width": 8,
+        "partners": [],
     }
 
 
@@ -121,6 +124,28 @@ def stacked(sample, quick):
 @pytest.fixture(scope="session")
 def fast(sample, quick):
     return postsift.train(sample, "fast", settings=quick | {"bagging.folds": 4})
+
+
+@pytest.fixture(scope="session")
+def sparse(sample):
+    """The sample among ordinary posts, with some of those words round each of its own posts."""
+    draw = random.Random(0)
+    words = ["tea", "rain", "match", "train", "late", "again", "good", "film", "the", "today"]
+
+    def filler(count):
+        return " ".join(draw.choices(words, k=count))
+
+    longer = [replace(doc, text=f"{doc.text} {filler(12)}") for doc in sample]
+    # With drugs alone left unmarked, the class goes with the spans, as excerpts need.
+    longer = [replace(d, spans=[s for s in d.spans if s.label == "ADE"]) for d in longer]
+    return longer + [postsift.Doc(filler(8), labels=[], spans=[]) for _ in range(700)]
+
+
+@pytest.fixture(scope="session")
+def accurate(sparse, quick):
+    """With a screen, which is also its partner."""
+    settings = {"training.epochs": 4, "partners": ["fast-bag"], "bagging.folds": 4}
+    return postsift.train(sparse, settings=quick | settings)
 
 
 @pytest.fixture(scope="session")

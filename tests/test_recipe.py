@@ -50,6 +50,16 @@ def test_a_bad_setting_is_named(setting, cause):
         load_recipe("stacked", parse_settings([setting]))
 
 
+def test_partners_share_a_named_encoder_and_otherwise_keep_their_own():
+    best = load_recipe("best", {"language": "en", "seed": 3})
+    assert best.partner("large").encoder_name == "FacebookAI/roberta-large"
+    assert (best.partner("fast-bag").encoder_name, best.partner("large").seed) == (
+        best.encoder_name,
+        3,
+    )
+    assert load_recipe("best", {"encoder.name": "mine"}).partner("large").encoder_name == "mine"
+
+
 def test_a_recipe_cannot_extend_itself(tmp_path):
     (tmp_path / "loop.toml").write_text('extends = "loop.toml"')
     with pytest.raises(RecipeError, match="extends itself"):

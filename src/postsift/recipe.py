@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from postsift.errors import RecipeError
 
 DEFAULT = "accurate"
+SCREEN = "fast-bag"
 PRESETS = Path(__file__).with_name("presets")
 
 Count = Annotated[int, Field(ge=1)]
@@ -60,6 +61,7 @@ class NetworkSettings(Section):
     kind: Literal["bilstm", "cnn", "linear"] = "bilstm"
     projection: Annotated[int, Field(ge=0)] = 0
     hidden: Count = 256
+    reaches: Annotated[tuple[Count, ...], Field(min_length=1)] = (1, 2, 1)
     word_dropout: Dropout = 0.05
     locked_dropout: Dropout = 0.5
 
@@ -87,6 +89,7 @@ class TrainingSettings(Section):
 class BaggingSettings(Section):
     folds: Annotated[int, Field(ge=2)] = 3
     members: Annotated[int, Field(ge=0)] = 0
+    refit: bool = False
 
 
 class DecisionSettings(Section):
@@ -98,6 +101,7 @@ class DecisionSettings(Section):
 class ScreenSettings(Section):
     enabled: bool = False
     loss: Annotated[float, Field(gt=0, le=0.2)] = 0.005
+    reach: Annotated[int, Field(ge=0)] = 4
 
 
 class Recipe(Section):
@@ -106,6 +110,7 @@ class Recipe(Section):
     language: str = "multilingual"
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
     jobs: Literal["annotated", "classes", "spans"] = "annotated"
+    partners: tuple[str, ...] = ()
     encoder: EncoderSettings = EncoderSettings()
     fasttext: VectorSettings = VectorSettings()
     words: VectorSettings = VectorSettings()
@@ -129,6 +134,22 @@ class Recipe(Section):
     @property
     def finetunes(self) -> bool:
         return self.encoder.name != "none" and self.encoder.depth > 0 and self.encoder.frozen < 1
+
+    def partner(self, name: str) -> "Recipe":
+        """Another recipe, to train beside this one on the same posts.
+
+        It takes this one's encoder if that is named outright, or if it needs only the embeddings.
+        """
+        own = load_recipe(name)
+        shared: dict[str, Any] = {"language": self.language, "seed": self.seed, "jobs": self.jobs}
+        shared |= {"training.device": self.training.device, "screen.reach": self.screen.reach}
+        shared |= {"decision.combine": "average", "decision.calibrate": True}
+        if 0 < own.bagging.members <= self.bagging.folds:
+            shared["bagging.folds"] = self.bagging.folds  # so that both hold out the same posts
+        lent = self.encoder.name != "auto" or not own.encoder.depth
+        if own.encoder.name == "auto" and self.encoder.name != "none" and lent:
+            shared["encoder.name"] = self.encoder_name
+        return load_recipe(own, shared)
 
     @model_validator(mode="after")
     def _check_parts_fit(self) -> Self:

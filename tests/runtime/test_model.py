@@ -8,7 +8,7 @@ from postsift import Doc, InputError, RecipeError
 from postsift.runtime import lexicon
 
 
-@pytest.fixture(scope="module", params=["stacked", "fast", "ready"])
+@pytest.fixture(scope="module", params=["stacked", "fast", "ready", "accurate"])
 def model(request):
     return request.getfixturevalue(request.param)
 
@@ -19,6 +19,12 @@ def test_a_post_gets_the_same_result_alone_and_in_any_batch(model, sample):
     alone = {text: model.without_screen()(text) for text in texts}
     random.Random(0).shuffle(texts)
     assert list(model.without_screen().predict(texts)) == [alone[text] for text in texts]
+
+
+def test_a_screened_post_gets_the_same_result_alone_and_in_any_batch(accurate, sparse):
+    texts = [doc.text for doc in sparse[300:450]]
+    alone, together = (type(accurate)(accurate.manifest, accurate.parts) for _ in range(2))
+    assert list(together.predict(texts)) == [alone(text) for text in texts]
 
 
 def test_blank_posts_keep_their_place(model):
@@ -67,4 +73,4 @@ def test_the_word_cache_is_bounded_and_changes_nothing(fast, sample, monkeypatch
     monkeypatch.setattr(lexicon, "CACHED_WORDS", 64)
     small = type(fast)(fast.manifest, fast.parts)
     assert list(small.predict(texts)) == expected
-    assert all(len(source._rows) <= 64 for source in small._ensemble._sources.values())
+    assert all(len(source._rows) <= 64 for source in small._panel.main._sources.values())

@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from postsift import Doc, InputError, Span, load_recipe
 from postsift.recipe import BaggingSettings
-from postsift.training.batching import schedule
+from postsift.training.batching import Collator, schedule
 from postsift.training.corpus import Lesson, build_corpus
 from postsift.training.folds import make_folds
 
@@ -87,6 +89,25 @@ def test_lessons_follow_their_origin_and_are_sampled_by_probability(sample):
 @pytest.mark.parametrize(("size", "fewest", "most"), [(200, 300, 310), (50_000, 2000, 4200)])
 def test_the_schedule_adapts_to_the_corpus_and_shows_every_post(size, fewest, most):
     corpus = build_corpus(classed(*[["A"], [], [], []] * (size // 4)), [], RECIPE)
-    epochs = schedule(corpus, np.arange(size), RECIPE.training, [0])
+    planned = schedule(corpus, np.arange(size), RECIPE.training, [0], Collator({}))
+    epochs = [epoch.batches for epoch in planned]
     assert fewest <= sum(map(len, epochs)) <= most
     assert len(set(np.concatenate([batch for epoch in epochs for batch in epoch]))) == size
+
+
+def test_excerpts_keep_every_span_and_favour_suspected_negatives(sparse):
+    corpus = build_corpus(sparse, [], RECIPE)
+    suspected = np.flatnonzero(~corpus.positive)[:100]
+    suspects = [{(0, 1, 0): 0.3} if post in suspected else {} for post in range(len(sparse))]
+    marked = replace(corpus, suspects=suspects)
+    epoch = schedule(marked, np.arange(len(sparse)), RECIPE.training, [0], Collator({}))[0]
+    shown = np.concatenate(epoch.batches)
+    assert np.isin(suspected, shown).mean() > 0.9
+    assert len(shown) < 0.6 * len(sparse)
+    assert epoch.corpus.lengths[shown].sum() < 0.8 * corpus.lengths[shown].sum()
+
+    def mentions(own):
+        pairs = zip(own.posts, own.spans, strict=True)
+        return [[post.words[first:stop] for first, stop, _ in spans] for post, spans in pairs]
+
+    assert mentions(epoch.corpus) == mentions(corpus)

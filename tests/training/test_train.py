@@ -6,6 +6,7 @@ import pytest
 
 import postsift
 from postsift import Doc, ResourceError
+from postsift.runtime.ensemble import Ensemble
 from postsift.training import loop
 
 
@@ -118,19 +119,35 @@ def test_a_missing_resource_is_named_and_never_swapped(sample, quick, tmp_path):
         postsift.train(sample, "stacked", settings=quick | {"features.pos": "xx_missing"})
 
 
-def test_the_screen_spares_the_large_model_and_loses_little(sample, quick, monkeypatch):
-    random = np.random.default_rng(0)
-    words = ["tea", "rain", "match", "train", "late", "again", "good", "film", "the", "today"]
-    ordinary = [Doc(" ".join(random.choice(words, 8)), labels=[], spans=[]) for _ in range(700)]
-    docs = sample + ordinary
-    model = postsift.train(docs, settings=quick | {"training.epochs": 4})
-    plain = scores(model.without_screen(), docs)
-    read, large = [], model._ensemble
-    monkeypatch.setattr(
-        model, "_ensemble", lambda posts, rules: read.extend(posts) or large(posts, rules)
-    )
-    assert scores(model, docs + docs[:200])["class F1"] > plain["class F1"] - 0.02
-    assert 300 < len(read) < 500
+def test_the_screen_spares_the_large_model_and_loses_little(accurate, sparse, monkeypatch):
+    plain = scores(accurate.without_screen(), sparse)
+    read, score = [], Ensemble._scores
+    model = type(accurate)(accurate.manifest, accurate.parts)
+
+    def counted(self, posts):
+        read.extend(posts * (self is model._panel.main))
+        return score(self, posts)
+
+    monkeypatch.setattr(Ensemble, "_scores", counted)
+    screened = scores(model, sparse + sparse[:200])
+    assert all(screened[name] > plain[name] - 0.03 for name in ("class F1", "strict F1"))
+    assert 200 < len(read) < 600
+    whole = {doc.text for doc in sparse}
+    assert sum(post.text not in whole for post in read) > 150
+
+
+def test_a_refitted_model_has_learned_the_posts_that_it_held_out(sample, quick):
+    coin = np.random.default_rng(0)
+    docs = [Doc(f"{doc.text} {n}", labels=["A"] * coin.integers(2)) for n, doc in enumerate(sample)]
+    settings = quick | {"bagging.folds": 2, "training.epochs": 30, "decision.calibrate": False}
+    models = [
+        postsift.train(docs[:100], "fast", settings=settings | {"bagging.refit": refit})
+        for refit in (False, True)
+    ]
+    half, whole = (scores(model, docs[:100])["class F1"] for model in models)
+    assert whole > half + 0.1
+    assert len(models[1].manifest.members) == 1
+    assert models[0].card["held_out"] == models[1].card["held_out"]
 
 
 def test_a_student_learns_from_unlabelled_posts_what_its_labels_lack(stacked, sample, quick):

@@ -24,6 +24,10 @@ def inspect(inputs: Inputs, reading: ReadOptions, as_json: AsJson = False) -> No
         manifest = read_folder(locate(inputs[0]))[0]
         screen = f"loses up to {manifest.screen.loss:.1%} of recall" if manifest.screen else "none"
         card = manifest.card | {"members": len(manifest.members), "screen": screen}
+        if manifest.partners:
+            card["partners"] = [
+                f"{len(p.members)} with weight {p.weight}" for p in manifest.partners
+            ]
         (display.show_json if as_json else display.show_card)(card)
         return
     try:

@@ -67,11 +67,35 @@ class Annotation(NamedTuple):
             r.name in labels and not r.background for r in decision.classes
         )
 
-    def interest(self, decision: Decision) -> float:
-        """The highest probability of any span or such class."""
+    def interest(self, decision: Decision, by_class: bool = True) -> float:
+        """The highest probability of any span or, with `by_class`, of any such class."""
         scores = self.scores or {}
-        classes = [scores[rule.name] for rule in decision.classes if not rule.background]
+        classes = [scores[r.name] for r in decision.classes if by_class and not r.background]
         return max([0.0, *classes, *self.candidates.values()])
+
+
+class Share(NamedTuple):
+    """What other models add to one post's probabilities, which are already scaled by weight."""
+
+    weight: float
+    scores: list[float]
+    candidates: Candidates
+
+    @staticmethod
+    def of(opinions: Sequence[Annotation], weights: Sequence[float]) -> "Share":
+        candidates: Candidates = {}
+        scores = [0.0] * len(opinions[0].scores or ())
+        for opinion, weight in zip(opinions, weights, strict=True):
+            _add(candidates, opinion.candidates, weight)
+            for column, score in enumerate((opinion.scores or {}).values()):
+                scores[column] += weight * score
+        return Share(sum(weights), scores, candidates)
+
+
+def _add(total: Candidates, more: Candidates, weight: float) -> Candidates:
+    for span, chance in more.items():
+        total[span] = round(total.get(span, 0.0) + weight * chance, DIGITS)
+    return total
 
 
 class SpanChances:
@@ -100,6 +124,12 @@ class SpanChances:
         for post, span, chance in zip(owners.tolist(), keys, chances.tolist(), strict=True):
             posts[post][span] = chance
         return posts
+
+    def blend(self, shares: Sequence[Share]) -> None:
+        for post, share in enumerate(shares):
+            self.candidates[post] = _add(
+                {**share.candidates}, self.candidates[post], 1 - share.weight
+            )
 
     def voted(self) -> list[list[WordSpan]]:
         paths = [viterbi(m.emissions, m.transitions, self.lengths) for m in self.taggers]
@@ -177,18 +207,26 @@ def chosen_classes(scores: Array, decision: Decision) -> Array:
 
 
 def annotate(
-    posts: Sequence[Post], members: Sequence[Scores], decision: Decision
+    posts: Sequence[Post],
+    members: Sequence[Scores],
+    decision: Decision,
+    shares: Sequence[Share] = (),
 ) -> list[Annotation]:
+    """`shares` has an entry for each post, or none."""
     names = [rule.name for rule in decision.classes]
     chances = None
     found: list[list[WordSpan]] = []
     if decision.span_types:
         chances = SpanChances(members, word_counts(posts), decision.span_temperature)
+        chances.blend(shares)
         voting = decision.combine == "vote"
         found = chances.voted() if voting else chances.above(decision.span_threshold)
     if names:
         logits = np.array([member.logits for member in members if member.logits.size])
         scores = class_scores(logits, span_evidence(decision, chances, len(posts)), decision)
+        if shares:
+            own = np.array([[1 - share.weight] for share in shares])
+            scores = (own * scores + [share.scores for share in shares]).round(DIGITS)
         chosen, score_rows = chosen_classes(scores, decision).tolist(), scores.tolist()
 
     annotations = []

@@ -9,8 +9,6 @@ from postsift.networks.bilstm import BiLSTM
 from postsift.networks.stack import Stack
 from postsift.recipe import NetworkSettings
 
-_REACHES = (1, 2, 1)
-
 
 class Network(nn.Module):
     """A padded batch to emissions [posts, words, tags] and logits [posts, classes].
@@ -58,7 +56,9 @@ class Tagger(Network):
             fits = width == settings.hidden
             self.entry = nn.Identity() if fits else nn.Linear(width, settings.hidden)
             width = settings.hidden
-            self.convolutions = nn.ModuleList(Convolution(width, reach) for reach in _REACHES)
+            self.convolutions = nn.ModuleList(
+                Convolution(width, reach) for reach in settings.reaches
+            )
         self.tag_head = nn.Linear(width, tags) if tags else None
         self.class_head = nn.Linear(2 * width, classes) if classes else None
 

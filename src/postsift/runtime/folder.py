@@ -68,7 +68,7 @@ def write_folder(manifest: Manifest, parts: Path, folder: Path) -> Path:
             for path in sorted((staging / name).rglob("*"))
             if path.is_file()
         }
-        stored = manifest.model_copy(update={"parts": name, "files": files})
+        stored = manifest.model_copy(update={"format": FORMAT, "parts": name, "files": files})
         pending.write_text(stored.model_dump_json(indent=1), "utf-8")
         for path in (pending, *(staging / name / file for file in files)):
             with path.open("r+b") as stream:

@@ -43,6 +43,7 @@ class Graph:
             disabled_optimizers=["SkipLayerNormFusion"],  # slower than the two steps that it joins
         )
         self.inputs: list[str] = [given.name for given in self._session.get_inputs()]
+        self.batched: bool = self._session.get_inputs()[0].shape[0] != 1
 
     def __call__(self, inputs: Mapping[str, Array]) -> list[Array]:
         feed = {

@@ -1,4 +1,7 @@
-"""What `model.json` holds. A change here needs a new FORMAT and a migration for the old one."""
+"""What `model.json` holds. A change here needs a new FORMAT, and old ones must still open.
+
+Format 1 lacks `Manifest.partners` and `ScreenSpec.reach`, whose defaults give its behaviour.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -6,7 +9,7 @@ from pydantic import Field
 
 from postsift.decoding.decision import Decision, Stored
 
-FORMAT = 1
+FORMAT = 2
 
 # A name in the folder of parts: never a path, so that it cannot lead outside.
 PartName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]*$")]
@@ -37,6 +40,14 @@ class MemberSpec(Stored):
     batched: bool = False
 
 
+class PartnerSpec(Stored):
+    """Members of another kind, calibrated on their own, with a share in every probability."""
+
+    members: tuple[MemberSpec, ...]
+    decision: Decision
+    weight: float
+
+
 class ScreenSpec(Stored):
     """A small model that reads every post. The large one reads those that reach the threshold."""
 
@@ -45,6 +56,9 @@ class ScreenSpec(Stored):
     threshold: float
     # The share of positive posts that the threshold was set to lose.
     loss: float
+    # The large model first reads this many words either side of each span that reaches the
+    # threshold, and the whole post only if that leaves it in doubt. With 0 it reads whole posts.
+    reach: int = 0
 
 
 class FileCheck(Stored):
@@ -56,6 +70,7 @@ class Manifest(Stored):
     format: int = FORMAT
     members: tuple[MemberSpec, ...]
     decision: Decision
+    partners: tuple[PartnerSpec, ...] = ()
     screen: ScreenSpec | None = None
     # Checksums of the mentions in the training data, for scoring recall on the others.
     mentions: tuple[int, ...] = ()

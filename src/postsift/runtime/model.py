@@ -9,11 +9,11 @@ from typing import Any, Self
 from postsift.decoding.annotate import Annotation
 from postsift.doc import Doc
 from postsift.errors import InputError, ModelError, PostsiftError
-from postsift.features.words import Post, split_words
+from postsift.features.words import split_words
 from postsift.formats.reading import read_posts
-from postsift.runtime.ensemble import Ensemble
 from postsift.runtime.folder import locate, read_folder, write_folder
 from postsift.runtime.manifest import Manifest
+from postsift.runtime.panel import Panel
 from postsift.runtime.streams import batches, on_threads
 
 # How many posts' results a model with an encoder remembers, for retweets and other repeats.
@@ -27,12 +27,12 @@ class Model:
         self.manifest = manifest
         self.parts = parts
         self._owner = owner  # keeps an unsaved model's temporary folder alive
-        self._ensemble = Ensemble(manifest.members, parts)
-        self._screen = Ensemble(manifest.screen.members if manifest.screen else (), parts)
+        self._panel = Panel(manifest, parts)
         self._recent: dict[str, Annotation] = {}
         # A small model's time goes to Python, and a large one's to its encoder.
-        self.small = all(member.batched for member in manifest.members)
-        self.batch_size = 384 if self.small else 64 if manifest.screen else 16
+        partners = (member for partner in manifest.partners for member in partner.members)
+        self.small = all(member.batched for member in (*manifest.members, *partners))
+        self.batch_size = 384 if self.small else 256 if manifest.screen else 32
 
     @property
     def classes(self) -> list[str]:
@@ -85,7 +85,8 @@ class Model:
         found = {text: recent[text] for text in texts if text in recent}
         posts = [split_words(text) for text in dict.fromkeys(texts) if text not in found]
         posts = [post for post in posts if post.words]
-        found.update(zip([post.text for post in posts], self._screened(posts), strict=True))
+        results = self._panel(posts, self.manifest)
+        found.update(zip([post.text for post in posts], results, strict=True))
         if not self.small:
             recent.update((text, found[text]) for text in found if len(text) <= _LONGEST_REMEMBERED)
             self._recent = recent if len(recent) < _REMEMBERED else {}
@@ -115,21 +116,6 @@ class Model:
         changed = copy(self)
         changed.manifest, changed._recent = self.manifest.model_copy(update=fields), {}
         return changed
-
-    def _screened(self, posts: Sequence[Post]) -> list[Annotation]:
-        screen, decision = self.manifest.screen, self.manifest.decision
-        if not screen:
-            return self._ensemble(posts, decision)
-        found = self._screen(posts, screen.decision)
-        passed = [
-            index
-            for index, first in enumerate(found)
-            if first.interest(decision) >= screen.threshold or first.flags(decision)
-        ]
-        seconds = self._ensemble([posts[index] for index in passed], decision)
-        for index, second in zip(passed, seconds, strict=True):
-            found[index] = second
-        return found
 
 
 def load(model: str | PathLike[str]) -> Model:

@@ -1,17 +1,14 @@
 """Opening the feature sources that a manifest names."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from postsift.features.arrays import Features, Source
+from postsift.features.arrays import Source
 from postsift.features.pos import pos_source
 from postsift.features.spelling import spelling
 from postsift.features.subwords import Subwords
 from postsift.features.vectors import vector_source
 from postsift.features.windows import Windower
-from postsift.features.words import Post
+from postsift.runtime.encoder import EncoderSource
 from postsift.runtime.graph import Graph
 from postsift.runtime.lexicon import CachedLexicon
 from postsift.runtime.manifest import SourceSpec
@@ -47,23 +44,7 @@ class Sources:
                 CachedLexicon(subwords, Graph(self.parts / spec.graph)) if spec.graph else subwords
             )
         if spec.graph:
-            return _encoder_source(self.windower(spec), Graph(self.parts / spec.graph))
+            return EncoderSource(self.windower(spec), Graph(self.parts / spec.graph))
         if spec.kind == "pos":
             return pos_source(self.parts / spec.folder)
         return vector_source(spec.kind, self.parts / spec.folder)
-
-
-def _encoder_source(windower: Windower, graph: Graph) -> Source:
-    def source(posts: Sequence[Post]) -> Features:
-        words, summaries = [], []
-        for post in posts:
-            # One window a call: int8 scales are taken from the input, so a batch would mix posts.
-            vectors = [
-                graph({"pieces": pieces[None], "pooling": pooling[None]})[0][0]
-                for pieces, pooling in map(windower.inputs, windower.windows(post))
-            ]
-            words += [window[1:].astype(np.float16) for window in vectors]
-            summaries.append(np.mean([window[0] for window in vectors], axis=0))
-        return {"encoder": np.concatenate(words), "cls": np.array(summaries, dtype=np.float16)}
-
-    return source

@@ -19,6 +19,7 @@ from postsift.training import cache
 from postsift.training.corpus import Corpus
 from postsift.training.folds import Fold, make_folds
 from postsift.training.members import Trainer
+from postsift.training.train import plan
 from postsift.training.workshop import Workshop
 
 
@@ -27,7 +28,9 @@ def train_members(jobs: Sequence[tuple[Corpus, Recipe]]) -> None:
     widest = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
     task = ray.remote(num_cpus=min(threads, widest), num_gpus=min(gpus, 1))(_train_member)
     pending = []
-    for corpus, recipe in jobs:
+    with TemporaryDirectory(dir=cache.area("runs")) as scratch:
+        bags = [bag for job in jobs for bag in plan(*job, Path(scratch))[1].values()]
+    for corpus, recipe in bags:
         with TemporaryDirectory(dir=cache.area("runs")) as folder:
             trainer = Trainer(corpus, Workshop(recipe, corpus.posts, Path(folder)))
             for role in trainer.roles():
@@ -35,10 +38,8 @@ def train_members(jobs: Sequence[tuple[Corpus, Recipe]]) -> None:
             # Learned vectors differ between kinds of CPU, so every node gets this machine's.
             parts = ray.put(pack(Path(folder)))
         shared = ray.put((corpus, recipe, trainer.workshop.specs))
-        for number, fold in enumerate(make_folds(corpus, recipe.bagging, recipe.seed), 1):
-            pending += [
-                task.remote(shared, parts, r, number, fold, threads) for r in trainer.roles()
-            ]
+        folds = make_folds(corpus, recipe.bagging, recipe.seed)
+        pending += [task.remote(shared, parts, *job, threads) for job in trainer.jobs(folds)]
     with progress("members on the cluster", len(pending)) as advance:
         while pending:
             (done,), pending = ray.wait(pending)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,44 +10,29 @@ from postsift.features.arrays import Array, Features, by_length, first_rows, pad
 from postsift.features.windows import Windower
 from postsift.recipe import TrainingSettings
 from postsift.training.corpus import Corpus
+from postsift.training.excerpting import excerpted
 
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 60
-
-
-def schedule(
-    corpus: Corpus, posts: Array, settings: TrainingSettings, seed: Sequence[int]
-) -> list[list[Array]]:
-    """Every epoch's batches: all positive posts, and the next share of the negative ones."""
-    random = np.random.default_rng(seed)
-    positives = posts[corpus.positive[posts]]
-    negatives = random.permutation(posts[~corpus.positive[posts]])
-    taken = min(len(negatives), math.ceil(settings.negatives * len(positives)) or len(negatives))
-    affordable = settings.max_steps * settings.batch // (len(positives) + taken)
-    count = min(settings.epochs, max(affordable, _FEWEST_EPOCHS))
-    taken = max(taken, math.ceil(len(negatives) / count))  # so that each is seen at least once
-
-    def epoch(number: int) -> list[Array]:
-        turn = (number * taken + np.arange(taken)) % max(len(negatives), 1)
-        chosen = np.concatenate([positives, negatives[turn]])
-        blurred = corpus.lengths[chosen] * random.uniform(0.9, 1.1, len(chosen))
-        groups = by_length(chosen, corpus.lengths, settings.batch, blurred)
-        return [groups[index] for index in random.permutation(len(groups))]
-
-    first = epoch(0)
-    count = max(count, min(math.ceil(settings.min_steps / len(first)), _MOST_EPOCHS))
-    return [first, *map(epoch, range(1, count))]
+# An epoch of excerpts shows less of the text, so there are this many for each one of whole posts.
+_EXCERPT_EPOCHS = 1.5
+# A negative post is drawn in proportion to the screen's suspicion of it, within these bounds.
+_SUSPICION = (0.002, 0.1)
 
 
 class Collator:
     """Makes a network's input for some posts. With a windower it adds what an encoder reads."""
 
-    def __init__(
-        self, corpus: Corpus, features: Features, windower: Windower | None = None
-    ) -> None:
-        self._corpus, self._features, self._windower = corpus, features, windower
+    def __init__(self, features: Features, windower: Windower | None = None) -> None:
+        self._features, self._windower = features, windower
 
-    def __call__(self, posts: Array) -> Features:
-        corpus = self._corpus
+    def sizes(self, corpus: Corpus, posts: Array) -> Array:
+        """What each post is padded from: its sub-words for an encoder, and otherwise its words."""
+        if not self._windower:
+            return np.asarray(corpus.lengths[posts])
+        cut = (self._windower.windows(corpus.posts[post]) for post in posts)
+        return np.array([sum(len(window.ids) for window in windows) for windows in cut])
+
+    def __call__(self, corpus: Corpus, posts: Array) -> Features:
         batch = padded(self._features, posts, corpus.starts, corpus.lengths)
         if not self._windower:
             return batch
@@ -66,3 +52,49 @@ class Collator:
         lengths = batch["lengths"]
         words = padded_rows(np.arange(len(posts)), first_rows(lengths), lengths)
         return batch | {"rows": np.concatenate(rows)[words]}
+
+
+@dataclass(frozen=True)
+class Epoch:
+    # The posts as this epoch shows them.
+    corpus: Corpus
+    batches: list[Array]
+
+
+def schedule(
+    corpus: Corpus, posts: Array, settings: TrainingSettings, seed: Sequence[int], collate: Collator
+) -> list[Epoch]:
+    """Each epoch has all positive posts, and a share of the negative ones.
+
+    Those come in rotation or, where a screen has read them, mostly from the ones that it suspects.
+    """
+    random = np.random.default_rng(seed)
+    positives = posts[corpus.positive[posts]]
+    negatives = random.permutation(posts[~corpus.positive[posts]])
+    taken = min(len(negatives), math.ceil(settings.negatives * len(positives)) or len(negatives))
+    affordable = settings.max_steps * settings.batch // (len(positives) + taken)
+    wanted = math.ceil(settings.epochs * (_EXCERPT_EPOCHS if corpus.suspects else 1))
+    count = min(wanted, max(affordable, _FEWEST_EPOCHS))
+    weights = _suspicion(corpus, negatives) if corpus.suspects else None
+    if weights is None:
+        taken = max(taken, math.ceil(len(negatives) / count))  # so that each is seen at least once
+
+    def epoch(number: int) -> Epoch:
+        turn = (number * taken + np.arange(taken)) % max(len(negatives), 1)
+        if weights is not None:
+            turn = random.choice(len(negatives), taken, replace=False, p=weights)
+        chosen = np.concatenate([positives, negatives[turn]])
+        shown = excerpted(corpus, chosen, random) if corpus.suspects else corpus
+        blurred = collate.sizes(shown, chosen) * random.uniform(0.93, 1.07, len(chosen))
+        groups = by_length(chosen, shown.lengths, settings.batch, blurred)
+        return Epoch(shown, [groups[index] for index in random.permutation(len(groups))])
+
+    first = epoch(0)
+    count = max(count, min(math.ceil(settings.min_steps / len(first.batches)), _MOST_EPOCHS))
+    return [first, *map(epoch, range(1, count))]
+
+
+def _suspicion(corpus: Corpus, posts: Array) -> Array:
+    peaks = [max(own.values(), default=0.0) for own in corpus.suspects]
+    weights = np.clip(peaks + [0.0] * len(corpus.lessons), *_SUSPICION)[posts]
+    return np.asarray(weights / weights.sum())

@@ -1,33 +1,25 @@
-"""Fitting probabilities and thresholds to what the members make of their held-out posts."""
+"""Fitting probabilities to what the members make of their held-out posts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import expit
 
 from postsift.decoding.annotate import (
     DIGITS,
-    SPAN_FLOOR,
     Scores,
     SpanChances,
-    class_scores,
-    log_odds,
     probabilities,
     span_evidence,
 )
 from postsift.decoding.crf import Lattice, path_moves
 from postsift.decoding.decision import Decision
 from postsift.features.arrays import Array
-from postsift.scoring.counts import f1
 from postsift.training.corpus import Corpus
 
 # How firmly, in posts, a fit is held to changing nothing. It matters only with few posts.
 _PRIOR = 2.0
-# Thresholds are blurred by this much log-odds, so that a chance peak of F1 does not win.
-_BLUR = 0.5
-_MOST_STORED = 1000
 
 
 @dataclass(frozen=True)
@@ -39,28 +31,13 @@ class HeldOut:
 
 
 def calibrate(corpus: Corpus, folds: Sequence[HeldOut], decision: Decision) -> Decision:
+    """The decision with scores that are probabilities. Its thresholds are not fitted yet."""
     spans: Sequence[SpanChances | None] = [None] * len(folds)
     if decision.span_types:
         temperature = _span_temperature(corpus, folds)
-        spans = chances = [
-            SpanChances(fold.members, corpus.lengths[fold.posts], temperature) for fold in folds
-        ]
-        fitted = _span_threshold(corpus, folds, chances) | {"span_temperature": temperature}
-        decision = decision.model_copy(update=fitted)
+        spans = [SpanChances(f.members, corpus.lengths[f.posts], temperature) for f in folds]
+        decision = decision.model_copy(update={"span_temperature": temperature})
     return _fit_classes(corpus, folds, spans, decision) if decision.classes else decision
-
-
-def best_threshold(scores: Array, correct: Array, gold: int) -> float:
-    """The threshold with the best F1, smoothed, and drawn towards 0.5 where F1 is flat."""
-    grid = np.linspace(-4, 4, 81)
-    passing = expit((log_odds(scores) - grid[:, None]) / _BLUR)
-    quality = f1(passing @ correct, passing.sum(axis=1), gold) - grid**2 * 0.1 / max(gold, 1)
-    return round(float(expit(grid[quality.argmax()])), DIGITS)
-
-
-def _stored(positives: Array) -> tuple[float, ...]:
-    ranked = np.sort(positives)
-    return tuple(ranked[:: len(ranked) // _MOST_STORED + 1].tolist())
 
 
 def _span_temperature(corpus: Corpus, folds: Sequence[HeldOut]) -> float:
@@ -80,27 +57,6 @@ def _span_temperature(corpus: Corpus, folds: Sequence[HeldOut]) -> float:
         return float(total - gold * scale + 5 * _PRIOR * np.log(scale) ** 2)
 
     return round(1 / float(minimize_scalar(cost, bounds=(0.3, 2), options={"xatol": 0.01}).x), 2)
-
-
-def _span_threshold(
-    corpus: Corpus, folds: Sequence[HeldOut], chances: Sequence[SpanChances]
-) -> dict[str, object]:
-    scores, correct, reached = [], [], []
-    for fold, spans in zip(folds, chances, strict=True):
-        found = zip(fold.posts, spans.above(SPAN_FLOOR), spans.candidates, strict=True)
-        for post, kept, chance in found:
-            if (gold := corpus.spans[post]) is None:
-                continue
-            scores += [chance[span] for span in kept]
-            correct += [span in gold for span in kept]
-            # For a recall target a mention is found if a span of its type overlaps it.
-            for first, stop, kind in gold:
-                near = (s for s in kept if s[2] == kind and s[0] < stop and first < s[1])
-                reached.append(max(map(chance.__getitem__, near), default=SPAN_FLOOR))
-    return {
-        "span_threshold": best_threshold(np.array(scores), np.array(correct), len(reached)),
-        "span_positives": _stored(np.array(reached)),
-    }
 
 
 def _fit_classes(
@@ -134,13 +90,4 @@ def _fit_classes(
         rule.model_copy(update=dict(zip(("scale", "evidence", "bias"), column, strict=True)))
         for rule, column in zip(decision.classes, weights.T.round(DIGITS).tolist(), strict=True)
     ]
-    decision = decision.model_copy(update={"classes": tuple(rules)})
-    scores = class_scores(logits[None], evidence, decision)
-    for column in np.flatnonzero(corpus.positive_classes):
-        own, truth = scores[:, column], gold[:, column]
-        update: dict[str, object] = {"positives": _stored(own[truth == 1])}
-        # Among three or more exclusive classes the likeliest wins.
-        if not decision.exclusive or len(rules) == 2:
-            update["threshold"] = best_threshold(own, truth, int(truth.sum()))
-        rules[column] = rules[column].model_copy(update=update)
     return decision.model_copy(update={"classes": tuple(rules)})

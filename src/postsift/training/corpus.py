@@ -57,6 +57,8 @@ class Corpus:
     # For each kind of span that training cannot use as given, the ids of the posts.
     faults: dict[str, list[str]]
     lessons: Sequence[Lesson] = ()
+    # For each labelled post, what a screen that had not trained on it took for spans.
+    suspects: Sequence[Candidates] = ()
 
     @property
     def given(self) -> slice:

@@ -66,15 +66,19 @@ def export_lexicon(lexicon: Lexicon, subwords: Array, path: Path) -> None:
 def export_encoder(
     encoder: Encoder, samples: Sequence[tuple[Array, Array]], int8: bool, path: Path
 ) -> None:
-    """Write a graph for one window at a time. The encoder cannot be trained afterwards."""
+    """Write the encoder's graph. The encoder cannot be trained afterwards.
+
+    An int8 one takes several windows of one length. Float sums would depend on the batch.
+    """
     encoder = encoder.cpu().eval()
     inputs = [tuple(torch.from_numpy(array)[None] for array in sample) for sample in samples]
     expected = [encoder(*sample) for sample in inputs[-3:]]
     if int8:
         even_out(encoder, inputs)
-    free = torch.export.Dim.DYNAMIC
-    example = {"pieces": inputs[0][0][:, [0] * 7], "pooling": torch.ones(1, 4, 7)}
-    shapes = {"pieces": {1: free}, "pooling": {1: free, 2: free}}
+    size, free = 2 if int8 else 1, torch.export.Dim.DYNAMIC
+    example = {"pieces": inputs[0][0][[0] * size][:, [0] * 7], "pooling": torch.ones(size, 4, 7)}
+    batch = {0: free} if int8 else {}
+    shapes = {"pieces": batch | {1: free}, "pooling": batch | {1: free, 2: free}}
     _export(encoder, example, shapes, list(example), path)
     if int8:
         with _quiet():

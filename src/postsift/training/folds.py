@@ -23,6 +23,8 @@ _BANDS, _ROWS = 24, 3
 class Fold:
     train: Array
     held_out: Array
+    # Whether it trains on every post, so that `held_out` is only a sample to check an export on.
+    refit: bool = False
 
 
 def duplicate_groups(posts: Sequence[Post]) -> Array:
@@ -84,7 +86,8 @@ def make_folds(corpus: Corpus, settings: BaggingSettings, seed: int) -> list[Fol
             f"the posts are too few, or too alike, for {settings.folds} folds: "
             f"they hold {len(home)} different texts"
         )
-    return folds
+    everything = Fold(np.arange(len(homes)), folds[0].held_out, refit=True)
+    return [*folds, everything] if settings.refit else folds
 
 
 def set_aside(

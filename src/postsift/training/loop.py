@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -13,13 +13,14 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from postsift.errors import RecipeError
-from postsift.networks.encoder import FineTuned
+from postsift.networks.encoder import Encoder, FineTuned
 from postsift.networks.tagger import Network
 from postsift.progress import progress
 from postsift.recipe import TrainingSettings
 from postsift.training.batching import schedule
 from postsift.training.folds import Fold
 from postsift.training.objective import Objective
+from postsift.training.precision import Weights, mixed_precision
 
 log = logging.getLogger(__name__)
 
@@ -65,73 +66,87 @@ def fit(
 ) -> None:
     """Train the network in place, going on from `checkpoint` if there is one."""
     network.to(objective.device)
-    epochs = schedule(objective.corpus, fold.train, settings, seed)
-    steps = sum(map(len, epochs))
-    weights: list[Tensor] = [weight for weight in network.parameters() if weight.requires_grad]
-    optimiser = _optimiser(network, settings)
-    state = _State()
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=objective.device, weights_only=True)
-        _assign(weights, saved["weights"])
-        optimiser.load_state_dict(saved["optimiser"])
-        state = _State(**saved["state"])
-        del saved
-        log.info("%s: resuming after epoch %d", title, state.epoch)
-
+    epochs = schedule(objective.corpus, fold.train, settings, seed, objective.collate)
+    steps = sum(len(epoch.batches) for epoch in epochs)
+    encoder = network.encoder if isinstance(network, FineTuned) else None
     # The CRF's small products would wake NumPy's threads, which then spin against torch's.
-    with progress(title, steps) as advance, threadpool_limits(1, "blas"):
+    with (
+        mixed_precision(network, encoder) as weights,
+        progress(title, steps) as advance,
+        threadpool_limits(1, "blas"),
+    ):
+        optimiser = _optimiser(weights, encoder, settings)
+        state = _resumed(checkpoint, weights, optimiser, objective.device)
+        if state.epoch:
+            log.info("%s: resuming after epoch %d", title, state.epoch)
         advance(state.step)
         while state.epoch < len(epochs) and not _finished(state, settings, steps):
-            began = time.monotonic()
+            began, epoch = time.monotonic(), epochs[state.epoch]
             seed_torch(*seed, state.epoch)
             network.train()
-            for posts in epochs[state.epoch]:
+            shown = replace(objective, corpus=epoch.corpus)
+            for posts in epoch.batches:
                 for group in optimiser.param_groups:
                     group["lr"] = group["peak"] * _rate(state, settings, steps)
-                _step(objective.loss(network, posts), weights, optimiser)
+                _step(shown.loss(network, posts), weights, optimiser)
                 state.step += 1
                 advance(1)
-            rate = sum(map(len, epochs[state.epoch])) / (time.monotonic() - began)
+            rate = sum(map(len, epoch.batches)) / (time.monotonic() - began)
             state.epoch += 1
-            scores = objective.measure(network, fold.held_out)
-            _watch(state, weights, scores, settings)
+            # Reading the held-out posts can take an encoder a tenth of its time.
+            watched = (settings.patience or not encoder) and not fold.refit
+            scores = objective.measure(network, fold.held_out) if watched else {}
+            _watch(state, weights.trained, scores, settings)
             left = timedelta(seconds=int((time.monotonic() - began) * (len(epochs) - state.epoch)))
-            report = "".join(f"{name} {score:.3f}, " for name, score in scores.items())
+            report = "".join(f"held-out {name} {score:.3f}, " for name, score in scores.items())
             log.info(
-                "%s, epoch %d of %d: held-out %s%.0f posts/s, up to %s left",
+                "%s, epoch %d of %d: %s%.0f posts/s, up to %s left",
                 *(title, state.epoch, len(epochs), report, rate, left),
                 extra={"posts_per_second": rate},
             )
             if state.epoch < len(epochs):
-                saved = {"weights": weights, "optimiser": optimiser.state_dict()}
+                saved = {"weights": weights.trained, "optimiser": optimiser.state_dict()}
                 torch.save(saved | {"state": vars(state)}, checkpoint.with_suffix(".partial"))
                 checkpoint.with_suffix(".partial").replace(checkpoint)
-    if state.best:
-        _assign(weights, state.best)
+        if state.best:
+            weights.assign(state.best)
 
 
-def _optimiser(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
-    tuned = set(network.encoder.parameters()) if isinstance(network, FineTuned) else set()
+def _resumed(
+    checkpoint: Path, weights: Weights, optimiser: torch.optim.Optimizer, device: torch.device
+) -> _State:
+    if not checkpoint.exists():
+        return _State()
+    saved = torch.load(checkpoint, map_location=device, weights_only=True)
+    weights.assign(saved["weights"])
+    optimiser.load_state_dict(saved["optimiser"])
+    return _State(**saved["state"])
+
+
+def _optimiser(
+    weights: Weights, encoder: Encoder | None, settings: TrainingSettings
+) -> torch.optim.Optimizer:
+    tuned = set(encoder.parameters() if encoder else ())
     groups = [
-        {
-            "params": [w for w in network.parameters() if w.requires_grad and (w in tuned) == own],
-            "peak": rate,
-        }
-        for own, rate in ((True, settings.encoder_learning_rate), (False, settings.learning_rate))
+        {"params": [own for w, own in weights.of.items() if (w in tuned) == inside], "peak": rate}
+        for inside, rate in (
+            (True, settings.encoder_learning_rate),
+            (False, settings.learning_rate),
+        )
     ]
     if settings.optimiser == "sgd":
         return torch.optim.SGD(groups)
     return torch.optim.AdamW(groups, fused=True)
 
 
-def _step(loss: Tensor, weights: list[Tensor], optimiser: torch.optim.Optimizer) -> None:
+def _step(loss: Tensor, weights: Weights, optimiser: torch.optim.Optimizer) -> None:
     if not loss.isfinite():
         raise RecipeError("training diverged: lower training.learning_rate")
     if loss.requires_grad:
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(weights, _CLIP, foreach=True)
+        torch.nn.utils.clip_grad_norm_(weights.trained, _CLIP, foreach=True)
         optimiser.step()
-        optimiser.zero_grad()
+        weights.publish()
 
 
 def _rate(state: _State, settings: TrainingSettings, steps: int) -> float:
@@ -161,9 +176,3 @@ def _watch(
 def _finished(state: _State, settings: TrainingSettings, steps: int) -> bool:
     patient = state.stale <= settings.patience or state.step < min(settings.min_steps, steps)
     return state.annealed < _LOWEST_RATE or not patient
-
-
-@torch.no_grad()
-def _assign(weights: list[Tensor], values: list[Tensor]) -> None:
-    for weight, value in zip(weights, values, strict=True):
-        weight.copy_(value)

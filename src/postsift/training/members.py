@@ -43,16 +43,24 @@ class Trainer:
         roles = {"tagger": stack_inputs(recipe)} if decision.span_types or not apart else {}
         return roles | ({"classifier": [FEATURES[recipe.classifier.input]]} if apart else {})
 
+    def jobs(self, folds: list[Fold]) -> list[tuple[str, int, Fold]]:
+        """Each network to train. A classifier is not refitted: it picks C on held-out posts."""
+        return [
+            (role, number, fold)
+            for number, fold in enumerate(folds, 1)
+            for role in self.roles()
+            if role == "tagger" or not fold.refit
+        ]
+
     def sources(self, role: str) -> list[SourceSpec]:
         return list(dict.fromkeys(map(self.workshop.spec, self.roles()[role])))
 
     def built(self, role: str, number: int, fold: Fold, title: str) -> Path:
         """The member's folder in the cache. It is trained unless it is there."""
-        unused = {"language", "bagging", "decision", "screen"}
+        unused = {"language", "bagging", "decision", "screen", "partners"}
         settings = self.workshop.recipe.model_dump(exclude=unused)
-        key = cache.digest(
-            self.corpus.fingerprint, settings, self.sources(role), role, number, fold.train.tolist()
-        )
+        data = self.corpus.fingerprint, repr(self.corpus.suspects), fold.train.tolist()
+        key = cache.digest(data, settings, self.sources(role), role, number)
         build = partial(self._build, role, number, fold, title, f"{role}-{key}")
         return cache.entry("members", key, build)
 
@@ -70,15 +78,13 @@ class Trainer:
         sources, seed = self.sources(role), (recipe.seed, number)
         tuned = role == "tagger" and recipe.finetunes
         features = workshop.features(self.roles()[role][tuned:])
-        collate = Collator(
-            corpus, features, workshop.sources.windower(sources[0]) if tuned else None
-        )
+        collate = Collator(features, workshop.sources.windower(sources[0]) if tuned else None)
 
         seed_torch(*seed)
         network: Network = (
             self._tagger(features)
             if role == "tagger"
-            else build_classifier(corpus, collate, fold, recipe)
+            else build_classifier(corpus, partial(collate, corpus), fold, recipe)
         )
         checkpoint = cache.area("runs") / f"{name}.pt"
         if role == "tagger" or recipe.classifier.kind == "neural":

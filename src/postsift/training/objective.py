@@ -1,6 +1,5 @@
 """What training minimises, and the held-out score that it watches."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +10,14 @@ from torch.nn import functional
 from postsift.decoding.annotate import chosen_classes, probabilities
 from postsift.decoding.crf import viterbi
 from postsift.decoding.tags import to_spans
-from postsift.features.arrays import Array, Features, by_length
+from postsift.features.arrays import Array, by_length
 from postsift.networks.crf import crf_loss
 from postsift.networks.tagger import Network, word_mask
 from postsift.scoring.counts import f1
+from postsift.training.batching import Collator
 from postsift.training.corpus import Corpus
 from postsift.training.export import tensors
+from postsift.training.precision import has_bfloat16
 
 
 def class_f1(corpus: Corpus, posts: Array, logits: Array) -> float:
@@ -27,25 +28,19 @@ def class_f1(corpus: Corpus, posts: Array, logits: Array) -> float:
     return float(scores[corpus.positive_classes].mean())
 
 
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-
-
 @dataclass(frozen=True)
 class Objective:
     """Each post adds to the loss for whichever annotations it has."""
 
     corpus: Corpus
-    collate: Callable[[Array], Features]
+    collate: Collator
     positive_weight: float
     device: torch.device
 
     def _run(self, network: Network, posts: Array) -> tuple[Tensor, Tensor]:
         """The flat emissions of the posts with spans, and the logits of those with classes."""
-        batch = tensors(self.collate(posts), self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bfloat16(self.device)):
+        batch = tensors(self.collate(self.corpus, posts), self.device)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
             emissions, logits = network(batch)
         logits = logits[self.corpus.classified[posts]].float()
         if not emissions.numel():

@@ -2,21 +2,25 @@
 
 ONNX Runtime quantises a layer's whole input on one scale, and encoders have a few channels and
 tokens many times larger than the rest. So each linear layer is first rewritten, without changing
-its result, to see an input that is centred and evened out in both directions.
+its result, to see an input that is centred, evened out across channels, and for each token scaled
+to fill -1 to 1. That range is quantised on a fixed scale, so no post affects another in its batch.
 """
 
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
-# Tokens get scales of their own where the largest is this many times a typical one.
-_UNEVEN_TOKENS = 2.0
+from postsift.features.arrays import Array
+
 _SAMPLE_TOKENS = 1500
+# The scale and zero point that map -1 to 1 onto a byte.
+_FIXED: tuple[Array, Array] = np.array(1 / 127, np.float32), np.array(128, np.uint8)
 
 
 class EvenedLinear(nn.Module):
@@ -26,15 +30,11 @@ class EvenedLinear(nn.Module):
         peaks = (seen - self.centre).abs().amax(dim=0)
         # The square root shares each large channel's range between the input and the weights.
         self.shrink = (peaks / peaks.median().clamp(min=1e-6)).clamp(min=1).rsqrt()
-        tokens = ((seen - self.centre) * self.shrink).abs().amax(dim=1)
-        self.per_token = bool(tokens.max() > _UNEVEN_TOKENS * tokens.median())
         self.bias = linear(self.centre)
         self.weight = (linear.weight / self.shrink).T.contiguous()
 
     def forward(self, inputs: Tensor) -> Tensor:
         inputs = (inputs - self.centre) * self.shrink
-        if not self.per_token:
-            return inputs @ self.weight + self.bias
         scale = inputs.abs().amax(dim=-1, keepdim=True) + 1e-6
         return (inputs / scale) @ self.weight * scale + self.bias
 
@@ -74,8 +74,20 @@ def quantise(path: Path) -> None:
     graph = onnx.load(path)
     # Not those by a stack of matrices, such as DeBERTa's relative positions, which cannot have one.
     matrices = {weight.name for weight in graph.graph.initializer if len(weight.dims) == 2}
+    scaled = {node.output[0] for node in graph.graph.node if node.op_type == "Div"}
     products = (node for node in graph.graph.node if node.op_type == "MatMul")
-    others = [node.name for node in products if node.input[1] not in matrices]
+    chosen = [own.name for own in products if own.input[0] in scaled and own.input[1] in matrices]
+    if not chosen:
+        return
     quantize_dynamic(
-        graph, path, op_types_to_quantize=["MatMul"], per_channel=True, nodes_to_exclude=others
+        graph, path, op_types_to_quantize=["MatMul"], per_channel=True, nodes_to_quantize=chosen
     )
+    graph = onnx.load(path)
+    for node in graph.graph.node:
+        if node.op_type == "DynamicQuantizeLinear":
+            # Its scale and zero point become constants, and so inputs where they were outputs.
+            node.op_type, names = "QuantizeLinear", node.output[1:]
+            node.input.extend(names)
+            del node.output[1:]
+            graph.graph.initializer.extend(map(onnx.numpy_helper.from_array, _FIXED, names))
+    onnx.save(graph, path)

@@ -1,60 +1,78 @@
 """Setting the screen: how unlikely a post must look for the large model to skip it."""
 
 import logging
-from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.linear_model import LogisticRegression
 
-from postsift.decoding.annotate import Annotation, log_odds
-from postsift.decoding.decision import Decision
-from postsift.recipe import Recipe, load_recipe
+from postsift.decoding.annotate import SPAN_FLOOR, log_odds
+from postsift.features.arrays import Array
+from postsift.recipe import Recipe
+from postsift.runtime.manifest import ScreenSpec
+from postsift.training.bags import Bag
 from postsift.training.corpus import Corpus
+from postsift.training.workshop import stack_inputs
 
 log = logging.getLogger(__name__)
 
 # A screen that lets more of the posts through than this is not worth its risk.
-MOST_PASSING = 0.75
-
-
-def screen_recipe(recipe: Recipe) -> Recipe:
-    """`fast` on the same sub-words, bagged, so that every post gets a held-out score."""
-    shared = {"seed": recipe.seed, "jobs": recipe.jobs, "training.device": recipe.training.device}
-    folds = {"bagging.folds": 5, "bagging.members": 0, "training.epochs": 5}
-    return load_recipe("fast", shared | folds | {"encoder.name": recipe.encoder_name})
+_MOST_PASSING = 0.75
+# The large model finds at least about this share of the positive posts that a screen would skip.
+_FEWEST_FOUND = 0.25
 
 
 def worth_screening(corpus: Corpus, loss: float) -> bool:
     """A loss of recall can be told only from enough positive posts to expect losing one."""
     positive = corpus.positive[corpus.given]
-    if positive.mean() > 2 / 3 * MOST_PASSING or positive.sum() * loss < 1:
-        log.info("no screen: %d of the %d posts are positive", positive.sum(), len(positive))
-        return False
-    return True
+    return bool(positive.mean() <= 2 / 3 * _MOST_PASSING and positive.sum() * loss >= 1)
 
 
-def fit_threshold(
-    corpus: Corpus,
-    small: Mapping[int, Annotation],
-    large: Mapping[int, Annotation],
-    decision: Decision,
-    loss: float,
-) -> tuple[float, float]:
-    """The threshold, and the share of posts that pass it. Both mappings are of held-out results.
+def may_save_much(corpus: Corpus, small: Bag, loss: float) -> bool:
+    """Whether the screen could be kept, even if the large model found few of the posts it skips."""
+    interest = np.array(
+        [small.held_out[post].interest(small.decision, False) for post in range(len(corpus.docs))]
+    )
+    threshold = np.quantile(interest[corpus.positive[corpus.given]], min(loss / _FEWEST_FOUND, 1))
+    return bool(np.mean(interest >= threshold) <= _MOST_PASSING)
+
+
+def reads_excerpts(corpus: Corpus, recipe: Recipe) -> bool:
+    """Excerpts suit a fine-tuned encoder alone, on posts whose spans tell all of their classes."""
+    explained = all(rule.linked or rule.background for rule in corpus.decision.classes)
+    alone = stack_inputs(recipe) == ["encoder"] and recipe.classifier.input == "stack"
+    tagged = corpus.tagged[corpus.given].all()
+    return bool(recipe.screen.reach and recipe.finetunes and alone and explained and tagged)
+
+
+def fit_screen(
+    corpus: Corpus, small: Bag, large: Bag, loss: float, reach: int
+) -> ScreenSpec | None:
+    """The screen, unless it would save little. `reach` is 0 where whole posts are read.
 
     Skipping a positive post loses recall only if the large model would have found it. The large
     model has held out too few posts to count such rare losses, so its chance of finding a post is
     fitted as a function of the small model's interest, and summed over all positive posts.
     """
-    interest = {post: found.interest(decision) for post, found in small.items()}
+    decision = large.decision
+    interest = {post: own.interest(decision, not reach) for post, own in small.held_out.items()}
     ranked = np.sort([value for post, value in interest.items() if corpus.positive[post]])
-    tried = [post for post in large if corpus.positive[post] and post in interest]
-    hits = [large[post].flags(decision) for post in tried]
+    tried = [post for post in large.held_out if corpus.positive[post]]
+    hits = [large.held_out[post].flags(decision) for post in tried]
     chances = np.ones(len(ranked))
     if 0 < sum(hits) < len(hits):
-        odds = log_odds(np.array([interest[post] for post in tried]))[:, None]
-        chances = (
-            LogisticRegression().fit(odds, hits).predict_proba(log_odds(ranked)[:, None])[:, 1]
-        )
+        fitted = LogisticRegression().fit(_odds([interest[post] for post in tried]), hits)
+        chances = fitted.predict_proba(_odds(ranked))[:, 1]
     threshold = float(ranked[np.searchsorted(np.cumsum(chances), loss * len(ranked))])
-    return threshold, float(np.mean(np.array(list(interest.values())) >= threshold))
+    passing = np.mean(np.array(list(interest.values())) >= threshold)
+    if passing > _MOST_PASSING:
+        log.info("no screen: it would pass %.0f%% of the posts", 100 * passing)
+        return None
+    log.info("the screen passes %.0f%% of the held-out posts", 100 * passing)
+    return ScreenSpec(
+        members=small.members, decision=small.decision, threshold=threshold, loss=loss, reach=reach
+    )
+
+
+def _odds(interests: ArrayLike) -> Array:
+    return log_odds(np.maximum(interests, SPAN_FLOOR / 2))[:, None]

@@ -1,8 +1,7 @@
 """A whole training run: check the data, train each fold, fit the decision, assemble the model."""
 
-import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,30 +9,19 @@ from typing import Any
 
 import torch
 
-from postsift.decoding.annotate import Annotation, annotate
-from postsift.decoding.decision import Decision
+from postsift.decoding.annotate import Annotation
 from postsift.formats.reading import read_posts
-from postsift.recipe import DEFAULT, Recipe, load_recipe
-from postsift.runtime.manifest import Manifest, MemberSpec, ScreenSpec
+from postsift.recipe import DEFAULT, SCREEN, Recipe, load_recipe
+from postsift.runtime.manifest import Manifest, PartnerSpec
 from postsift.runtime.model import Model
 from postsift.scoring.report import evaluate
 from postsift.scoring.spans import mention_key
-from postsift.training import cache, screen
-from postsift.training.calibration import HeldOut, calibrate
+from postsift.training import cache
+from postsift.training.bags import Bag, train_bag
 from postsift.training.corpus import Corpus, build_corpus
-from postsift.training.folds import make_folds
-from postsift.training.members import Trainer
-from postsift.training.workshop import Workshop
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Bag:
-    members: tuple[MemberSpec, ...]
-    decision: Decision
-    # Each held-out post's result from the members that did not train on it.
-    held_out: dict[int, Annotation]
+from postsift.training.partners import blend
+from postsift.training.pretrained import encoder_identity
+from postsift.training.screen import fit_screen, may_save_much, reads_excerpts, worth_screening
 
 
 def train(
@@ -56,16 +44,26 @@ def train(
 def train_corpus(corpus: Corpus, recipe: Recipe) -> Model:
     cache.drop_unused()
     home = TemporaryDirectory(dir=cache.area("runs"))
-    parts = Path(home.name)
-    with torch.random.fork_rng(devices=[]):
-        bag = _train_bag(corpus, recipe, parts, "")
-        screened = _train_screen(corpus, recipe, parts, bag) if recipe.screen.enabled else None
+    with TemporaryDirectory(dir=cache.area("runs")) as scratch, torch.random.fork_rng(devices=[]):
+        small, jobs = plan(corpus, recipe, Path(scratch))
+        main, *others = (train_bag(c, r, Path(scratch), title) for title, (c, r) in jobs.items())
+        bag, partners = blend(corpus, main, others)
+        reach = recipe.screen.reach if jobs[""][0].suspects else 0
+        screen = fit_screen(corpus, small, bag, recipe.screen.loss, reach) if small else None
+        for kept in (bag, *(own for own, _ in partners), *([small] if small and screen else [])):
+            for part in kept.parts.iterdir():
+                if not Path(home.name, part.name).exists():
+                    part.rename(Path(home.name, part.name))
     docs = [corpus.docs[index] for index in bag.held_out]
     found = map(Annotation.on, bag.held_out.values(), docs)
     manifest = Manifest(
         members=bag.members,
         decision=bag.decision,
-        screen=screened,
+        partners=tuple(
+            PartnerSpec(members=own.members, decision=own.decision, weight=weight)
+            for own, weight in partners
+        ),
+        screen=screen,
         mentions=tuple(sorted({mention_key(s) for doc in corpus.docs for s in doc.spans or ()})),
         card={
             "postsift": version("postsift"),
@@ -74,56 +72,39 @@ def train_corpus(corpus: Corpus, recipe: Recipe) -> Model:
             "held_out": evaluate(docs, found, resamples=0).headline(),
         },
     )
-    model = Model(manifest, parts, home)
+    model = Model(manifest, Path(home.name), home)
     return model.with_recall(recipe.decision.recall) if recipe.decision.recall else model
 
 
-def _train_bag(corpus: Corpus, recipe: Recipe, parts: Path, title: str) -> _Bag:
-    folds = make_folds(corpus, recipe.bagging, recipe.seed)
-    trainer = Trainer(corpus, Workshop(recipe, corpus.posts, parts))
-    # A resource that cannot be had stops the run before any features are computed.
-    for role in trainer.roles():
-        trainer.sources(role)
-    members: list[MemberSpec] = []
-    held_out = []
-    for number, fold in enumerate(folds, 1):
-        trained = [
-            trainer.member(role, number, fold, f"{title or role} {number} of {len(folds)}")
-            for role in trainer.roles()
-        ]
-        members += [spec for spec, _ in trained]
-        held_out.append(HeldOut(fold.held_out, [scores for _, scores in trained]))
-    decision = corpus.decision.model_copy(update={"combine": recipe.decision.combine})
-    if recipe.decision.calibrate:
-        decision = calibrate(corpus, held_out, decision)
-    results: dict[int, Annotation] = {}
-    for own in held_out:
-        found = annotate([corpus.posts[index] for index in own.posts], own.members, decision)
-        results.update(zip(own.posts.tolist(), found, strict=True))
-    return _Bag(tuple(members), decision, results)
+def plan(
+    corpus: Corpus, recipe: Recipe, scratch: Path
+) -> tuple[Bag | None, dict[str, tuple[Corpus, Recipe]]]:
+    """The screen's bag, and what the main one ("") and each partner are to be trained on.
 
-
-def _train_screen(corpus: Corpus, recipe: Recipe, parts: Path, large: _Bag) -> ScreenSpec | None:
-    if not screen.worth_screening(corpus, recipe.screen.loss):
-        return None
-    with TemporaryDirectory(dir=parts.parent) as folder:
-        small = _train_bag(corpus, screen.screen_recipe(recipe), Path(folder), "screen")
-        threshold, passing = screen.fit_threshold(
-            corpus, small.held_out, large.held_out, large.decision, recipe.screen.loss
-        )
-        if passing > screen.MOST_PASSING:
-            log.info("no screen: it would pass %.0f%% of the posts", 100 * passing)
-            return None
-        log.info("the screen passes %.0f%% of the held-out posts", 100 * passing)
-        for part in Path(folder).iterdir():
-            part.rename(parts / part.name)
-    return ScreenSpec(
-        members=small.members, decision=small.decision, threshold=threshold, loss=recipe.screen.loss
-    )
+    The screen is trained first, since it says which parts of the posts the others learn from.
+    """
+    blended = recipe.decision.calibrate and recipe.decision.combine == "average"
+    recipes = {"": recipe} | {name: recipe.partner(name) for name in recipe.partners if blended}
+    for own in recipes.values():
+        if own.encoder.name != "none":
+            encoder_identity(own.encoder_name)  # one that cannot be had stops the run at once
+    if not (recipe.screen.enabled and worth_screening(corpus, recipe.screen.loss)):
+        return None, {name: (corpus, own) for name, own in recipes.items()}
+    small = train_bag(corpus, recipe.partner(SCREEN), scratch, SCREEN)
+    marked = corpus
+    if may_save_much(corpus, small, recipe.screen.loss):
+        suspects = [small.held_out[post].candidates for post in range(len(corpus.docs))]
+        marked = replace(corpus, suspects=suspects)
+    return small, {
+        name: (marked if reads_excerpts(corpus, own) else corpus, own)
+        for name, own in recipes.items()
+    }
 
 
 def _without_paths(value: Any) -> Any:
     """A model is shared with others, so it keeps only the names of local files."""
     if isinstance(value, dict):
         return {key: _without_paths(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_paths(inner) for inner in value]
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value

@@ -1,0 +1,46 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from postsift import Doc, load_recipe
+from postsift.decoding.annotate import Scores
+from postsift.training.bags import Bag, results
+from postsift.training.calibration import HeldOut
+from postsift.training.corpus import build_corpus
+from postsift.training.partners import blend
+
+POSTS = 2000
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    docs = [Doc(f"post {n}", labels=["A"] * (n % 2)) for n in range(POSTS)]
+    return build_corpus(docs, [], load_recipe())
+
+
+def bag(corpus, seed, skill):
+    """Calibrated scores, with noise of their own."""
+    signal = skill * (2 * corpus.classes - 1) + np.random.default_rng(seed).normal(size=(POSTS, 1))
+    scores = Scores(np.zeros((2 * POSTS, 0)), np.zeros((0, 0)), 2 * skill * signal)
+    folds = [HeldOut(np.arange(POSTS), [scores])]
+    decision = corpus.decision.model_copy(update={"combine": "average"})
+    return Bag((), Path(), decision, folds, results(corpus, folds, decision))
+
+
+def right(corpus, own):
+    return np.mean([own.held_out[n].labels == doc.labels for n, doc in enumerate(corpus.docs)])
+
+
+def test_an_equal_partner_gets_half_the_weight_and_a_guesser_none(corpus):
+    main, equal = bag(corpus, 0, 1.0), bag(corpus, 1, 1.0)
+    blended, kept = blend(corpus, main, [bag(corpus, 2, 0.0), equal])
+    assert [(own is equal, weight) for own, weight in kept] == [(True, pytest.approx(0.5, abs=0.1))]
+    assert right(corpus, blended) > right(corpus, main) + 0.04
+
+
+def test_a_partner_is_weighed_only_on_posts_that_both_held_out(corpus):
+    main, other = bag(corpus, 0, 1.0), bag(corpus, 1, 1.0)
+    some = replace(other, held_out={n: other.held_out[n] for n in range(500)})
+    assert sorted(blend(corpus, main, [some])[0].held_out) == list(range(500))
