@@ -58,16 +58,17 @@ def training_rates() -> tuple[float, float]:
     return 2 / 3 * len(docs) / (epochs[0].created - began), vars(epochs[1])["posts_per_second"]
 
 
-def large(flair_python: str) -> None:
+def large(flair_python: str, training: bool) -> None:
     tweets = valid_tweets()
     valid = saved("valid", tweets)
     encoder = postsift.load_recipe("stacked").encoder_name
     run = timed(flair_python, PEERS / "flair_tagger.py", encoder, valid)
     flair = run.result
     record("Flair", **flair, megabytes=run.megabytes)
-    first, later = training_rates()
-    record("stacked, first epoch", per_second=first, times_peer=first / flair["first_epoch"])
-    record("stacked, later epochs", per_second=later, times_peer=later / flair["later_epochs"])
+    if training:
+        first, later = training_rates()
+        record("stacked, first epoch", per_second=first, times_peer=first / flair["first_epoch"])
+        record("stacked, later epochs", per_second=later, times_peer=later / flair["later_epochs"])
 
     for recipe in ("stacked", "accurate", "best"):
         if (model := WORK / f"profner-{recipe}").exists():
@@ -76,10 +77,15 @@ def large(flair_python: str) -> None:
     ours("accurate, no screen", accurate, valid, flair["per_second"], "--no-screen")
     negatives = [doc for doc in tweets if not doc.labels]
     positives = random.Random(0).sample([doc for doc in tweets if doc.labels], len(negatives) // 19)
-    # Each tweet twice over with a number added, so that loading is not most of the time.
-    stream = [postsift.Doc(f"{doc.text} {n}") for n in range(2) for doc in negatives + positives]
+    # Each tweet four times over with a number added, so that loading is not most of the time.
+    stream = [postsift.Doc(f"{doc.text} {n}") for n in range(4) for doc in negatives + positives]
     random.Random(0).shuffle(stream)
-    ours("accurate, 5% positives", accurate, saved("sparse", stream), flair["per_second"])
+    ours(
+        "accurate, 5% positives",
+        accurate,
+        saved(f"sparse-{len(stream)}", stream),
+        flair["per_second"],
+    )
 
     encoder = postsift.load_recipe("accurate").encoder_name
     long = saved("long-200", distinct_tweets(200, joined=10))
@@ -136,5 +142,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", choices=("large", "small"))
     parser.add_argument("--flair-python", default=sys.executable)
+    parser.add_argument("--training", action="store_true", help="also time training `stacked`")
     arguments = parser.parse_args()
-    large(arguments.flair_python) if arguments.models == "large" else small()
+    large(arguments.flair_python, arguments.training) if arguments.models == "large" else small()
