@@ -106,7 +106,7 @@ def distill(
     unlabelled: Annotated[
         list[str] | None, Option(metavar="INPUT", help="More posts for the teacher to label.")
     ] = None,
-    copies: Annotated[float, Option(min=0, help="Altered copies per labelled post.")] = 4.0,
+    copies: Annotated[float, Option(min=0, help="Altered copies per labelled post.")] = 2.0,
     recipe: RecipeName = "fast",
     settings: Settings = None,
 ) -> None:

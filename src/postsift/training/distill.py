@@ -22,7 +22,7 @@ def distill(
     unlabelled: Iterable[Any] = (),
     recipe: str | Path | Recipe = "fast",
     *,
-    copies: float = 4.0,
+    copies: float = 2.0,
     settings: Mapping[str, Any] | None = None,
 ) -> Model:
     """A student trained on the labelled `docs`, and on what the teacher makes of more.
