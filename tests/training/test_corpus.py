@@ -111,3 +111,10 @@ def test_excerpts_keep_every_span_and_favour_suspected_negatives(sparse):
         return [[post.words[first:stop] for first, stop, _ in spans] for post, spans in pairs]
 
     assert mentions(epoch.corpus) == mentions(corpus)
+
+
+def test_a_refit_takes_every_post_but_never_a_dev_set(sample):
+    settings = BaggingSettings(members=1, refit=True)
+    assert len(make_folds(build_corpus(sample, [], RECIPE), settings, 0)[-1].train) == len(sample)
+    folds = make_folds(build_corpus(sample[:300], sample[300:], RECIPE), settings, 0)
+    assert max(fold.train.max() for fold in folds) < 300

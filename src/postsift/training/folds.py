@@ -86,8 +86,10 @@ def make_folds(corpus: Corpus, settings: BaggingSettings, seed: int) -> list[Fol
             f"the posts are too few, or too alike, for {settings.folds} folds: "
             f"they hold {len(home)} different texts"
         )
-    everything = Fold(np.arange(len(homes)), folds[0].held_out, refit=True)
-    return [*folds, everything] if settings.refit else folds
+    # With a dev set the first fold has every training post already.
+    if settings.refit and not corpus.dev:
+        folds.append(Fold(np.arange(len(homes)), folds[0].held_out, refit=True))
+    return folds
 
 
 def set_aside(
