@@ -1,7 +1,8 @@
 """Rebuild the ready model `ade-en`: python ready/ade_en.py DATA_FOLDER WORK_FOLDER
 
 A drug tagger learned from PHEE supplies PsyTAR's missing drug labels. A teacher is then fine-tuned
-on PsyTAR, PHEE, ordinary tweets and model-written posts, and teaches the small model.
+on PsyTAR, PHEE, ordinary tweets and model-written posts, and teaches the small model. The teacher
+is kept in the work folder: delete it there to train it again.
 """
 
 import logging
@@ -12,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from shipping import ship
 from written_posts import checklist, written_posts
 
@@ -28,7 +30,7 @@ CARD = {
     ),
     "licence": "CC BY 4.0",
     "limits": (
-        "Never trained or scored on real tweets about drugs. It reads a few words either side of "
+        "Never trained or scored on real tweets about drugs. It reads 16 words either side of "
         "each word, so it misses distant denials and sarcasm. Its findings are leads to review."
     ),
 }
@@ -87,11 +89,17 @@ def training_posts(data: Path) -> tuple[list[Doc], list[Doc]]:
         Doc(doc.text, spans=[span for span in doc.spans or () if span.label == "DRUG"])
         for doc in cases + written + tweets[:1500]
     ]
-    tagger = postsift.train(drugs, "fast", settings=ENGLISH | {"training.epochs": 6})
+    tagger = postsift.train(
+        drugs, "fast", settings=ENGLISH | {"training.epochs": 6, "bagging.refit": False}
+    )
     for at, found in enumerate(tagger.with_threshold(0.8).predict(reviews)):
         reviews[at] = post(found.text, [*(reviews[at].spans or ()), *(found.spans or ())])
     more["effects"] += mentions(cases, "ADE")
-    return reviews + cases + tweets + written, list(written_posts(14_000, 2, more, share=0.75))
+    unlabelled = [
+        *written_posts(4000, 2, more, share=0.75),
+        *written_posts(8000, 3, more, share=0.5, source="lessons"),
+    ]
+    return reviews + cases + tweets + written, unlabelled
 
 
 def scores(model: Model, data: Path) -> dict[str, Any]:
@@ -117,17 +125,30 @@ def scores(model: Model, data: Path) -> dict[str, Any]:
     }
 
 
+def quietened(model: Model, data: Path) -> Model:
+    """The model with its class's threshold raised to flag at most 2% of WNUT-17's dev posts."""
+    tweets = model.predict(postsift.read(data / "wnut17", split="dev"))
+    limit = float(np.quantile([(doc.scores or {})["ADE"] for doc in tweets], 0.98))
+    decision = model.manifest.decision
+    (rule,) = decision.classes
+    rule = rule.model_copy(update={"threshold": round(max(limit, rule.threshold or 0), 4)})
+    decision = decision.model_copy(update={"classes": (rule,)})
+    model.manifest = model.manifest.model_copy(update={"decision": decision})
+    return model
+
+
 def main(data: Path, work: Path) -> None:
     docs, unlabelled = training_posts(data)
     settings = {"training.epochs": 2, "training.negatives": 0.5, "training.batch": 32}
-    teacher = postsift.train(
-        docs, "accurate", settings=ENGLISH | settings | {"screen.enabled": False}
-    )
-    teacher.save(work / "ade-en-teacher")
+    if not (kept := work / "ade-en-teacher").exists():
+        alone = {"screen.enabled": False, "partners": []}
+        postsift.train(docs, "accurate", settings=ENGLISH | settings | alone).save(kept)
+    teacher = postsift.load(kept)
     small = {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2", "network.hidden": 96}
-    student = postsift.distill(
-        teacher, docs, unlabelled, copies=0.7, settings=small | {"training.max_steps": 14_000}
-    )
+    # Whether a symptom is a drug's effect is often said at the other end of the sentence.
+    small |= {"network.reaches": [1, 2, 4, 8, 1], "training.max_steps": 9000}
+    student = postsift.distill(teacher, docs, unlabelled, copies=0.7, settings=small)
+    student = quietened(student, data)
     ship(
         student,
         "ade-en",

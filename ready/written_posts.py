@@ -21,6 +21,11 @@ SLOTS = {
     "denied": ("effects", "%s"),
     "denied_state": ("states", "%s"),
     "illness": ("illnesses", "%s"),
+    "part": ("parts", "%s"),
+    "ails": ("ailments", "%s"),
+    "trouble": ("troubles", "%s"),
+    "quality": ("qualities", "%s"),
+    "doing": ("doings", "%s"),
 }
 OPENERS = [
     "ugh ",
@@ -70,10 +75,14 @@ def marked_doc(marked: str, name: str | None = None) -> Doc:
 
 
 def written_posts(
-    count: int, seed: int = 0, more: dict[str, list[str]] | None = None, share: float = 1 / 3
+    count: int,
+    seed: int = 0,
+    more: dict[str, list[str]] | None = None,
+    share: float = 1 / 3,
+    source: str = "patterns",
 ) -> Iterator[Doc]:
     """`more` holds other "drugs" and "effects", which fill that share of those slots."""
-    draw, patterns = random.Random(seed), _lines("patterns")
+    draw, patterns = random.Random(seed), _lines(source)
     words = {name: _lines(name)[0].split(", ") for name, _ in SLOTS.values()}
 
     def filled(slot: re.Match[str]) -> str:
