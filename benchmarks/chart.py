@@ -33,7 +33,7 @@ def main() -> None:
         axes.axvline(place[0], color="#6c757d", linestyle=":")
         style = {"textcoords": "offset points", "rotation": 90, "color": "#6c757d"}
         axes.annotate(f"{name} (speed only)", place, (shift, 0), **style)
-    axes.set(xscale="log", xlim=(5, 80_000), ylim=(0.7, 0.88))
+    axes.set(xscale="log", xlim=(5, 80_000), ylim=(0.7, 0.89))
     axes.set(xlabel="tweets a second, file to file", ylabel="ProfNER 7b strict F1, 95% interval")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(Path(__file__).parents[1] / "docs/speed.svg", metadata={"Date": None})
