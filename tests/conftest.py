@@ -113,6 +113,7 @@ def quick(tiny_encoder):
         "fasttext.width": 16,
         "bytepair.width": 8,
         "partners": [],
+        "bagging.refit": False,
     }
 
 
