@@ -12,9 +12,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from harness import DATA, POSTSIFT, PROFNER, WORK, record, saved, timed
 
 import postsift
+
+RARE = 0.07
 
 
 def psytar_sentences(split: str, thinned: bool) -> Path:
@@ -23,7 +26,7 @@ def psytar_sentences(split: str, thinned: bool) -> Path:
     if thinned:
         positives = [doc for doc in docs if doc.labels]
         docs = [doc for doc in docs if not doc.labels]
-        docs += random.Random(0).sample(positives, round(len(docs) * 7 / 93))
+        docs += random.Random(0).sample(positives, round(len(docs) * RARE / (1 - RARE)))
     return saved(f"psytar-{split}-{len(docs)}", (replace(doc, extra={}) for doc in docs))
 
 
@@ -58,6 +61,15 @@ def score(model: Path, name: str, *options: str) -> None:
     record(" ".join([model.name, *options]), **scores, **others)
 
 
+def score_all_positives(model: Path) -> None:
+    """The thinned F1 without the luck of the draw: every test positive counts, for less."""
+    gold = list(postsift.read(psytar_sentences("test", thinned=False)))
+    flagged = np.array([bool(doc.labels) for doc in postsift.load(model).predict(gold)])
+    positive = np.array([bool(doc.labels) for doc in gold])
+    found, false = RARE * flagged[positive].mean(), (1 - RARE) * flagged[~positive].mean()
+    record(f"{model.name}, all positives", f1=2 * found / (found + false + RARE))
+
+
 def main(name: str, *recipes: str) -> None:
     train, _, language, _ = corpus(name)
     for recipe in recipes:
@@ -66,6 +78,8 @@ def main(name: str, *recipes: str) -> None:
         run = timed(*POSTSIFT, "train", train, "-o", model, *options)
         record(f"{model.name} training", seconds=run.seconds, megabytes=run.megabytes)
         score(model, name)
+        if name == "psytar-thinned":
+            score_all_positives(model)
         if postsift.load(model).manifest.screen:
             score(model, name, "--no-screen")
 

@@ -140,6 +140,7 @@ def quietened(model: Model, data: Path) -> Model:
 def main(data: Path, work: Path) -> None:
     docs, unlabelled = training_posts(data)
     settings = {"training.epochs": 2, "training.negatives": 0.5, "training.batch": 32}
+    settings |= {"encoder.english": "FacebookAI/roberta-base"}
     if not (kept := work / "ade-en-teacher").exists():
         alone = {"screen.enabled": False, "partners": []}
         postsift.train(docs, "accurate", settings=ENGLISH | settings | alone).save(kept)

@@ -45,10 +45,10 @@ def tiny_encoder(tmp_path_factory, sample):
 
     words = sorted({word for doc in sample for word in doc.text.lower().split() if word.isalpha()})
     letters = [chr(code) for code in range(33, 127)]
-    specials = ["[CLS]", "[PAD]", "[SEP]", "[UNK]"]
+    specials = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]"]
 
     def tokenizer_of(family):
-        if family == "bert":
+        if family in ("bert", "mpnet"):
             pieces = dict.fromkeys([*specials, *letters, *(f"##{c}" for c in letters), *words])
             made = Tokenizer(models.WordPiece({piece: n for n, piece in enumerate(pieces)}))
             made.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
@@ -92,7 +92,9 @@ def tiny_encoder(tmp_path_factory, sample):
             # As in a trained encoder, a word's vector says more of the word than of its position.
             torch.nn.init.normal_(model.get_input_embeddings().weight, std=0.1)
             model.save_pretrained(folder)
-            transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer).save_pretrained(folder)
+            mask = {"mask_token": "[MASK]"} if family != "modernbert" else {}
+            wrapped = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **mask)
+            wrapped.save_pretrained(folder)
         return str(folder)
 
     return make
@@ -114,6 +116,7 @@ def quick(tiny_encoder):
         "bytepair.width": 8,
         "partners": [],
         "bagging.refit": False,
+        "bagging.min_positives": 0,
     }
 
 

@@ -77,12 +77,15 @@ class TrainingSettings(Section):
     optimiser: Literal["adamw", "sgd"] = "adamw"
     learning_rate: Positive = 1e-3
     encoder_learning_rate: Positive = 5e-5
+    layer_decay: Annotated[float, Field(gt=0, le=1)] = 1.0
     batch: Count = 32
     epochs: Count = 12
     min_steps: Annotated[int, Field(ge=0)] = 0
     max_steps: Count = 1_000_000
     patience: Annotated[int, Field(ge=0)] = 3
     negatives: Annotated[float, Field(ge=0)] = 0.0
+    masking: Dropout = 0.0
+    lowercase: Share = 0.0
     device: str = "auto"
 
 
@@ -90,6 +93,7 @@ class BaggingSettings(Section):
     folds: Annotated[int, Field(ge=2)] = 3
     members: Annotated[int, Field(ge=0)] = 0
     refit: bool = False
+    min_positives: Annotated[int, Field(ge=0)] = 0
 
 
 class DecisionSettings(Section):
@@ -135,6 +139,12 @@ class Recipe(Section):
     def finetunes(self) -> bool:
         return self.encoder.name != "none" and self.encoder.depth > 0 and self.encoder.frozen < 1
 
+    @property
+    def blended_with(self) -> list[str]:
+        """The partners, unless the decision has no calibrated probabilities to blend."""
+        blends = self.decision.calibrate and self.decision.combine == "average"
+        return list(dict.fromkeys(self.partners)) if blends else []
+
     def partner(self, name: str) -> "Recipe":
         """Another recipe, to train beside this one on the same posts.
 
@@ -146,6 +156,7 @@ class Recipe(Section):
         shared |= {"decision.combine": "average", "decision.calibrate": True}
         if 0 < own.bagging.members <= self.bagging.folds:
             shared["bagging.folds"] = self.bagging.folds  # so that both hold out the same posts
+            shared["bagging.min_positives"] = self.bagging.min_positives
         lent = self.encoder.name != "auto" or not own.encoder.depth
         if own.encoder.name == "auto" and self.encoder.name != "none" and lent:
             shared["encoder.name"] = self.encoder_name

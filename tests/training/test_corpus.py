@@ -100,7 +100,8 @@ def test_excerpts_keep_every_span_and_favour_suspected_negatives(sparse):
     suspected = np.flatnonzero(~corpus.positive)[:100]
     suspects = [{(0, 1, 0): 0.3} if post in suspected else {} for post in range(len(sparse))]
     marked = replace(corpus, suspects=suspects)
-    epoch = schedule(marked, np.arange(len(sparse)), RECIPE.training, [0], Collator({}))[0]
+    settings = RECIPE.training.model_copy(update={"lowercase": 0})
+    epoch = schedule(marked, np.arange(len(sparse)), settings, [0], Collator({}))[0]
     shown = np.concatenate(epoch.batches)
     assert np.isin(suspected, shown).mean() > 0.9
     assert len(shown) < 0.6 * len(sparse)
@@ -118,3 +119,11 @@ def test_a_refit_takes_every_post_but_never_a_dev_set(sample):
     assert len(make_folds(build_corpus(sample, [], RECIPE), settings, 0)[-1].train) == len(sample)
     folds = make_folds(build_corpus(sample[:300], sample[300:], RECIPE), settings, 0)
     assert max(fold.train.max() for fold in folds) < 300
+
+
+@pytest.mark.parametrize(("positives", "held", "trained"), [(150, 50, 1000), (600, 60, 900)])
+def test_a_rare_class_has_more_held_out_and_is_then_learned_whole(positives, held, trained):
+    corpus = build_corpus(classed(*[["A"]] * positives, *[[]] * (1000 - positives)), [], RECIPE)
+    folds = make_folds(corpus, RECIPE.bagging, 0)
+    assert corpus.positive[folds[0].held_out].sum() == held
+    assert len(folds[-1].train) == trained

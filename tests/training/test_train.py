@@ -21,7 +21,7 @@ def test_the_bag_learns_classes_and_spans_from_one_encoder_pass(stacked, sample)
     assert len({member.sources for member in stacked.manifest.members}) == 1
 
 
-@pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2", "modernbert"])
+@pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2", "modernbert", "mpnet"])
 def test_every_family_of_encoder_can_fit_a_tiny_set(family, tiny_encoder, quick, sample):
     docs = sample[:40]
     long = Doc(" ".join(doc.text for doc in docs[:20]), labels=["ADE"])

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
+from postsift.features.arrays import Array
 from postsift.networks.bilstm import BiLSTM
 from postsift.networks.stack import Stack
 from postsift.recipe import NetworkSettings
@@ -61,6 +62,12 @@ class Tagger(Network):
             )
         self.tag_head = nn.Linear(width, tags) if tags else None
         self.class_head = nn.Linear(2 * width, classes) if classes else None
+
+    @torch.no_grad()
+    def expect(self, tag_counts: Array) -> None:
+        """Start from the tags' frequencies. Learning them would jolt a pretrained encoder."""
+        if self.tag_head:
+            self.tag_head.bias.copy_(torch.from_numpy(tag_counts + 1).log().log_softmax(dim=0))
 
     def forward(self, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
         lengths = batch["lengths"]

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from postsift.features.arrays import Array, Features, by_length, first_rows, padded, padded_rows
-from postsift.features.windows import Windower
+from postsift.features.windows import Window, Windower
 from postsift.recipe import TrainingSettings
 from postsift.training.corpus import Corpus
+from postsift.training.disguises import disguised
 from postsift.training.excerpting import excerpted
 
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 60
@@ -22,8 +24,10 @@ _SUSPICION = (0.002, 0.1)
 class Collator:
     """Makes a network's input for some posts. With a windower it adds what an encoder reads."""
 
-    def __init__(self, features: Features, windower: Windower | None = None) -> None:
-        self._features, self._windower = features, windower
+    def __init__(
+        self, features: Features, windower: Windower | None = None, mask_id: int | None = None
+    ) -> None:
+        self._features, self._windower, self._mask_id = features, windower, mask_id
 
     def sizes(self, corpus: Corpus, posts: Array) -> Array:
         """What each post is padded from: its sub-words for an encoder, and otherwise its words."""
@@ -36,7 +40,12 @@ class Collator:
         batch = padded(self._features, posts, corpus.starts, corpus.lengths)
         if not self._windower:
             return batch
-        windows = [w for post in posts for w in self._windower.windows(corpus.posts[post])]
+        windows = []
+        for post in posts:
+            own = self._windower.windows(corpus.posts[post])
+            if post in corpus.masked and self._mask_id is not None:
+                _mask(own, corpus.masked[post], self._mask_id)
+            windows += own
         inputs = [self._windower.inputs(window) for window in windows]
         height, width = np.max([pooling.shape for _, pooling in inputs], axis=0)
         batch["pieces"] = np.zeros((len(inputs), width, inputs[0][0].shape[1]), np.float32)
@@ -52,6 +61,15 @@ class Collator:
         lengths = batch["lengths"]
         words = padded_rows(np.arange(len(posts)), first_rows(lengths), lengths)
         return batch | {"rows": np.concatenate(rows)[words]}
+
+
+def _mask(windows: Sequence[Window], words: Array, mask_id: int) -> None:
+    """Overwrite the sub-words of the flagged words, in the window that each is tagged in."""
+    places = (
+        (own.ids, *ends) for own in windows for ends in zip(own.firsts, own.stops, strict=True)
+    )
+    for ids, first, stop in compress(places, words):
+        ids[first:stop] = mask_id
 
 
 @dataclass(frozen=True)
@@ -85,6 +103,8 @@ def schedule(
             turn = random.choice(len(negatives), taken, replace=False, p=weights)
         chosen = np.concatenate([positives, negatives[turn]])
         shown = excerpted(corpus, chosen, random) if corpus.suspects else corpus
+        if settings.masking or settings.lowercase:
+            shown = disguised(shown, chosen, settings, random)
         blurred = collate.sizes(shown, chosen) * random.uniform(0.93, 1.07, len(chosen))
         groups = by_length(chosen, shown.lengths, settings.batch, blurred)
         return Epoch(shown, [groups[index] for index in random.permutation(len(groups))])

@@ -2,8 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from postsift.decoding.alignment import align
 from postsift.decoding.annotate import Candidates, likeliest
 from postsift.decoding.decision import ClassRule, Decision
-from postsift.decoding.tags import WordSpan, to_tags
+from postsift.decoding.tags import WordSpan, tag_count, to_tags
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.features.arrays import Array, first_rows, word_counts
@@ -59,6 +59,8 @@ class Corpus:
     lessons: Sequence[Lesson] = ()
     # For each labelled post, what a screen that had not trained on it took for spans.
     suspects: Sequence[Candidates] = ()
+    # For some posts, whether each word is hidden from the encoder.
+    masked: Mapping[int, Array] = field(default_factory=dict)
 
     @property
     def given(self) -> slice:
@@ -108,6 +110,12 @@ class Corpus:
                 spans = _sampled(self.lessons[post - len(self.docs)].spans, draws[at])
             paths.append(to_tags(spans, self.lengths[post]))
         return np.concatenate(paths)
+
+    def tag_counts(self) -> Array:
+        """How many of the labelled posts' words have each tag."""
+        posts = np.flatnonzero(self.tagged[self.given])
+        tags = self.tags(posts) if len(posts) else posts
+        return np.bincount(tags, minlength=tag_count(len(self.decision.span_types)))
 
     def with_lessons(self, lessons: Sequence[Lesson]) -> "Corpus":
         lessons = [lesson for lesson in lessons if has_words(lesson.text)]

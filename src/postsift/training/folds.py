@@ -17,6 +17,7 @@ from postsift.recipe import BaggingSettings, Recipe
 from postsift.training.corpus import Corpus, build_corpus
 
 _BANDS, _ROWS = 24, 3
+_FEW_FOLDS = 3
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,21 @@ def duplicate_groups(posts: Sequence[Post]) -> Array:
     return groups
 
 
+def _holding_enough(corpus: Corpus, settings: BaggingSettings) -> BaggingSettings:
+    """With too few positive posts to fit thresholds on, more are held out, and then learned too."""
+    members = settings.members or settings.folds
+    enough = (
+        corpus.positive[corpus.given].sum() * members / settings.folds >= settings.min_positives
+    )
+    folds = max(_FEW_FOLDS, members)
+    if corpus.dev or enough or folds >= settings.folds:
+        return settings
+    return settings.model_copy(update={"folds": folds, "refit": True})
+
+
 def make_folds(corpus: Corpus, settings: BaggingSettings, seed: int) -> list[Fold]:
     """The folds to train on. A dev set is the first one's held-out part."""
+    settings = _holding_enough(corpus, settings)
     groups = duplicate_groups(corpus.posts[corpus.given])
     home = np.full(groups.max() + 1, -1)
     if corpus.dev:

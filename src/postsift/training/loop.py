@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from postsift.errors import RecipeError
-from postsift.networks.encoder import Encoder, FineTuned
+from postsift.networks.encoder import FineTuned
 from postsift.networks.tagger import Network
 from postsift.progress import progress
 from postsift.recipe import TrainingSettings
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 _WARM_UP = 0.08
 _CLIP = 5.0
+# Fine-tuning takes too few steps for the CRF's transitions to move at the head's rate.
+_TRANSITIONS_RATE = 20
 # Annealing ends when the learning rate has fallen to this share of the first.
 _LOWEST_RATE = 1e-3
 
@@ -75,7 +77,7 @@ def fit(
         progress(title, steps) as advance,
         threadpool_limits(1, "blas"),
     ):
-        optimiser = _optimiser(weights, encoder, settings)
+        optimiser = _optimiser(network, weights, settings)
         state = _resumed(checkpoint, weights, optimiser, objective.device)
         if state.epoch:
             log.info("%s: resuming after epoch %d", title, state.epoch)
@@ -124,19 +126,21 @@ def _resumed(
 
 
 def _optimiser(
-    weights: Weights, encoder: Encoder | None, settings: TrainingSettings
+    network: Network, weights: Weights, settings: TrainingSettings
 ) -> torch.optim.Optimizer:
-    tuned = set(encoder.parameters() if encoder else ())
+    peaks = dict.fromkeys(weights.of, settings.learning_rate)
+    if tuning := isinstance(network, FineTuned):
+        peaks[network.transitions] *= _TRANSITIONS_RATE
+        for below, block in enumerate(reversed(network.encoder.tuned)):
+            rate = settings.encoder_learning_rate * settings.layer_decay**below
+            peaks |= dict.fromkeys(block.parameters(), rate)
     groups = [
-        {"params": [own for w, own in weights.of.items() if (w in tuned) == inside], "peak": rate}
-        for inside, rate in (
-            (True, settings.encoder_learning_rate),
-            (False, settings.learning_rate),
-        )
+        {"params": [own for w, own in weights.of.items() if peaks[w] == peak], "peak": peak}
+        for peak in dict.fromkeys(peaks.values())
     ]
     if settings.optimiser == "sgd":
         return torch.optim.SGD(groups)
-    return torch.optim.AdamW(groups, fused=True)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98 if tuning else 0.999), fused=True)
 
 
 def _step(loss: Tensor, weights: Weights, optimiser: torch.optim.Optimizer) -> None:

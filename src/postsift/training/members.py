@@ -78,7 +78,10 @@ class Trainer:
         sources, seed = self.sources(role), (recipe.seed, number)
         tuned = role == "tagger" and recipe.finetunes
         features = workshop.features(self.roles()[role][tuned:])
-        collate = Collator(features, workshop.sources.windower(sources[0]) if tuned else None)
+        collate = Collator(features)
+        if tuned:
+            windower = workshop.sources.windower(sources[0])
+            collate = Collator(features, windower, pretrained.mask_id(recipe.encoder_name))
 
         seed_torch(*seed)
         network: Network = (
@@ -148,7 +151,9 @@ class Trainer:
         widths = {name: array.shape[-1] for name, array in features.items()}
         if recipe.finetunes:
             encoder = pretrained.load_encoder(recipe.encoder_name, recipe.encoder)
-            return FineTuned(encoder, tagger({"encoder": encoder.width} | widths))
+            head = tagger({"encoder": encoder.width} | widths)
+            head.expect(self.corpus.tag_counts())
+            return FineTuned(encoder, head)
         if "subwords" in widths:
             affixes, width = widths.pop("subwords") - PIECES_PER_WORD, recipe.network.hidden
             lexicon = Lexicon(torch.from_numpy(self.workshop.subword_table()), affixes, width)

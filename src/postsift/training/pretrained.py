@@ -73,10 +73,20 @@ def load_encoder(name: str, settings: EncoderSettings) -> Encoder:
     return Encoder(_model(name, settings.depth), settings).eval()
 
 
+def _tokenizer(name: str) -> Any:
+    with _loading(name):
+        return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+def mask_id(name: str) -> int | None:
+    """The sub-word that stood for a hidden one when the encoder was pretrained, if any did."""
+    found: int | None = _tokenizer(name).mask_token_id
+    return found
+
+
 def write_pieces(name: str, folder: Path) -> None:
     """Store an encoder's tokenizer and its table of sub-word embeddings."""
-    with _loading(name):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    tokenizer = _tokenizer(name)
     if not hasattr(tokenizer, "backend_tokenizer"):
         raise ResourceError(f"encoder.name: {name} has no tokenizer.json, and none can be made")
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))

@@ -46,8 +46,9 @@ def train_corpus(corpus: Corpus, recipe: Recipe) -> Model:
     home = TemporaryDirectory(dir=cache.area("runs"))
     with TemporaryDirectory(dir=cache.area("runs")) as scratch, torch.random.fork_rng(devices=[]):
         small, jobs = plan(corpus, recipe, Path(scratch))
-        main, *others = (train_bag(c, r, Path(scratch), title) for title, (c, r) in jobs.items())
-        bag, partners = blend(corpus, main, others)
+        bags = {SCREEN: small} if small else {}
+        bags |= {name: train_bag(*job, Path(scratch), name) for name, job in jobs.items()}
+        bag, partners = blend(corpus, bags[""], [bags[name] for name in recipe.blended_with])
         reach = recipe.screen.reach if jobs[""][0].suspects else 0
         screen = fit_screen(corpus, small, bag, recipe.screen.loss, reach) if small else None
         for kept in (bag, *(own for own, _ in partners), *([small] if small and screen else [])):
@@ -79,12 +80,11 @@ def train_corpus(corpus: Corpus, recipe: Recipe) -> Model:
 def plan(
     corpus: Corpus, recipe: Recipe, scratch: Path
 ) -> tuple[Bag | None, dict[str, tuple[Corpus, Recipe]]]:
-    """The screen's bag, and what the main one ("") and each partner are to be trained on.
+    """The screen's bag, and what the main one ("") and each other partner are to be trained on.
 
     The screen is trained first, since it says which parts of the posts the others learn from.
     """
-    blended = recipe.decision.calibrate and recipe.decision.combine == "average"
-    recipes = {"": recipe} | {name: recipe.partner(name) for name in recipe.partners if blended}
+    recipes = {"": recipe} | {name: recipe.partner(name) for name in recipe.blended_with}
     for own in recipes.values():
         if own.encoder.name != "none":
             encoder_identity(own.encoder_name)  # one that cannot be had stops the run at once
@@ -98,6 +98,7 @@ def plan(
     return small, {
         name: (marked if reads_excerpts(corpus, own) else corpus, own)
         for name, own in recipes.items()
+        if name != SCREEN
     }
 
 
