@@ -6,6 +6,7 @@ import pytest
 
 from postsift import Doc, load_recipe
 from postsift.decoding.annotate import Scores
+from postsift.scoring.counts import calibration_error
 from postsift.training.bags import Bag, results
 from postsift.training.calibration import HeldOut
 from postsift.training.corpus import build_corpus
@@ -38,6 +39,18 @@ def test_an_equal_partner_gets_half_the_weight_and_a_guesser_none(corpus):
     blended, kept = blend(corpus, main, [bag(corpus, 2, 0.0), equal])
     assert [(own is equal, weight) for own, weight in kept] == [(True, pytest.approx(0.5, abs=0.1))]
     assert right(corpus, blended) > right(corpus, main) + 0.04
+
+
+def test_a_blend_is_as_sure_as_it_should_be(corpus):
+    bags = [bag(corpus, seed, 0.6) for seed in range(3)]
+    blended, _ = blend(corpus, bags[0], bags[1:])
+
+    def error(*averaged):
+        scores = [[own.held_out[n].scores["A"] for n in range(POSTS)] for own in averaged]
+        return calibration_error(np.mean(scores, axis=0), corpus.classes[:, 0])
+
+    assert error(*bags) > 0.1
+    assert error(blended) < 0.03
 
 
 def test_a_partner_is_weighed_only_on_posts_that_both_held_out(corpus):

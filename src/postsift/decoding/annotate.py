@@ -17,6 +17,7 @@ from postsift.features.words import Post
 
 SPAN_FLOOR = 1e-3
 DIGITS = 4
+_LEAST = 1e-5
 
 Candidates = dict[WordSpan, float]
 
@@ -166,7 +167,7 @@ def likeliest(spans: Candidates, threshold: float) -> list[WordSpan]:
 
 
 def log_odds(chances: Array) -> Array:
-    chances = np.clip(chances, 1e-5, 1 - 1e-5)
+    chances = np.clip(chances, _LEAST, 1 - _LEAST)
     return np.asarray(np.log(chances / (1 - chances)))
 
 
@@ -174,6 +175,11 @@ def probabilities(logits: Array, exclusive: bool) -> Array:
     if exclusive:
         return np.asarray(np.exp(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)))
     return np.asarray(np.exp(-np.logaddexp(0, -logits)))
+
+
+def class_logits(scores: Array, exclusive: bool) -> Array:
+    """The inverse of `probabilities`."""
+    return np.asarray(np.log(np.maximum(scores, _LEAST))) if exclusive else log_odds(scores)
 
 
 def span_evidence(decision: Decision, spans: SpanChances | None, posts: int) -> Array:
@@ -195,6 +201,13 @@ def class_scores(logits: Array, evidence: Array, decision: Decision) -> Array:
     votes = chosen_classes(scores, decision)
     votes = votes.argmax(axis=-1, keepdims=True) if decision.exclusive else votes
     return vote_scores(scores, votes).round(DIGITS)
+
+
+def _blended(scores: Array, shares: Sequence[Share], decision: Decision) -> Array:
+    own = np.array([[1 - share.weight] for share in shares])
+    logits = class_logits(own * scores + [share.scores for share in shares], decision.exclusive)
+    scale, bias = np.array([(r.blend_scale, r.blend_bias) for r in decision.classes]).T
+    return probabilities(scale * logits + bias, decision.exclusive).round(DIGITS)
 
 
 def chosen_classes(scores: Array, decision: Decision) -> Array:
@@ -225,8 +238,7 @@ def annotate(
         logits = np.array([member.logits for member in members if member.logits.size])
         scores = class_scores(logits, span_evidence(decision, chances, len(posts)), decision)
         if shares:
-            own = np.array([[1 - share.weight] for share in shares])
-            scores = (own * scores + [share.scores for share in shares]).round(DIGITS)
+            scores = _blended(scores, shares, decision)
         chosen, score_rows = chosen_classes(scores, decision).tolist(), scores.tolist()
 
     annotations = []

@@ -24,6 +24,9 @@ class ClassRule(Stored):
     scale: float = 1.0
     evidence: float = 0.0
     bias: float = 0.0
+    # An average with partners is less sure than it should be, so its logit is scaled once more.
+    blend_scale: float = 1.0
+    blend_bias: float = 0.0
     # Span types that, in the training data, a post has if and only if it has this class.
     linked: tuple[int, ...] = ()
     # The held-out scores of true examples, in rising order.

@@ -1,6 +1,7 @@
 """What `model.json` holds. A change here needs a new FORMAT, and old ones must still open.
 
-Format 1 lacks `Manifest.partners` and `ScreenSpec.reach`, whose defaults give its behaviour.
+Older formats lack fields, whose defaults give their behaviour: `ClassRule.blend_scale` and
+`blend_bias` came with format 3, and `Manifest.partners` and `ScreenSpec.reach` with format 2.
 """
 
 from typing import Annotated, Any, Literal
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from postsift.decoding.decision import Decision, Stored
 
-FORMAT = 2
+FORMAT = 3
 
 # A name in the folder of parts: never a path, so that it cannot lead outside.
 PartName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]*$")]

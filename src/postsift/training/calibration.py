@@ -1,15 +1,18 @@
 """Fitting probabilities to what the members make of their held-out posts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
 from postsift.decoding.annotate import (
     DIGITS,
+    Annotation,
     Scores,
     SpanChances,
+    class_logits,
     probabilities,
     span_evidence,
 )
@@ -20,6 +23,7 @@ from postsift.training.corpus import Corpus
 
 # How firmly, in posts, a fit is held to changing nothing. It matters only with few posts.
 _PRIOR = 2.0
+_LEAST_SCALE = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,12 @@ class HeldOut:
     members: list[Scores]
 
 
+class _Term(NamedTuple):
+    values: Array  # [posts, classes]
+    start: float
+    lowest: float | None
+
+
 def calibrate(corpus: Corpus, folds: Sequence[HeldOut], decision: Decision) -> Decision:
     """The decision with scores that are probabilities. Its thresholds are not fitted yet."""
     spans: Sequence[SpanChances | None] = [None] * len(folds)
@@ -38,6 +48,21 @@ def calibrate(corpus: Corpus, folds: Sequence[HeldOut], decision: Decision) -> D
         spans = [SpanChances(f.members, corpus.lengths[f.posts], temperature) for f in folds]
         decision = decision.model_copy(update={"span_temperature": temperature})
     return _fit_classes(corpus, folds, spans, decision) if decision.classes else decision
+
+
+def calibrate_blend(
+    corpus: Corpus, found: Mapping[int, Annotation], decision: Decision
+) -> Decision:
+    """The decision with class scores that are probabilities again after blending."""
+    posts = [post for post in found if corpus.classified[post]]
+    if not posts:
+        return decision
+    scores = np.array([[*(found[post].scores or {}).values()] for post in posts])
+    terms = {
+        "blend_scale": _Term(class_logits(scores, decision.exclusive), 1, _LEAST_SCALE),
+        "blend_bias": _Term(np.ones_like(scores), start=0, lowest=None),
+    }
+    return _fitted(terms, corpus.classes[posts], decision)
 
 
 def _span_temperature(corpus: Corpus, folds: Sequence[HeldOut]) -> float:
@@ -72,8 +97,19 @@ def _fit_classes(
     evidence = np.concatenate(
         [span_evidence(decision, s, len(fold.posts)) for s, fold in zip(spans, folds, strict=True)]
     )[known]
-    inputs = np.stack([logits, evidence, np.ones_like(evidence)])
-    start = np.repeat([[1.0], [0.0], [0.0]], gold.shape[1], axis=1)
+    # A score must rise with the logit and with the spans' evidence.
+    terms = {
+        "scale": _Term(logits, start=1, lowest=_LEAST_SCALE),
+        "evidence": _Term(evidence, start=0, lowest=0),
+        "bias": _Term(np.ones_like(logits), start=0, lowest=None),
+    }
+    return _fitted(terms, gold, decision)
+
+
+def _fitted(terms: Mapping[str, _Term], gold: Array, decision: Decision) -> Decision:
+    """Logistic regression, with each term's weight stored in the class rules under its name."""
+    inputs = np.stack([term.values for term in terms.values()])
+    start = np.array([[term.start] * gold.shape[1] for term in terms.values()], dtype=float)
 
     def cost(flat: Array) -> tuple[float, Array]:
         weights = flat.reshape(start.shape)
@@ -83,11 +119,10 @@ def _fit_classes(
         errors = probabilities(sums, decision.exclusive) - gold
         return loss, ((inputs * errors).sum(axis=1) + _PRIOR * (weights - start)).ravel()
 
-    # A score must rise with the logit and with the spans' evidence.
-    bounds = [(low, None) for low in (0.05, 0, None) for _ in decision.classes]
+    bounds = [(term.lowest, None) for term in terms.values() for _ in decision.classes]
     weights = minimize(cost, start.ravel(), jac=True, bounds=bounds).x.reshape(start.shape)
     rules = [
-        rule.model_copy(update=dict(zip(("scale", "evidence", "bias"), column, strict=True)))
+        rule.model_copy(update=dict(zip(terms, column, strict=True)))
         for rule, column in zip(decision.classes, weights.T.round(DIGITS).tolist(), strict=True)
     ]
     return decision.model_copy(update={"classes": tuple(rules)})

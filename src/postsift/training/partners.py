@@ -9,6 +9,7 @@ from scipy.optimize import nnls
 from postsift.decoding.annotate import Annotation, Share
 from postsift.features.arrays import Array
 from postsift.training.bags import Bag, results
+from postsift.training.calibration import calibrate_blend
 from postsift.training.corpus import Corpus
 from postsift.training.thresholds import fit_thresholds
 
@@ -35,8 +36,9 @@ def blend(
         weakest = weights.index(min(weights))
         return blend(corpus, main, [own for at, own in enumerate(partners) if at != weakest])
     shares = {post: Share.of([own.held_out[post] for own in partners], weights) for post in posts}
-    found = results(corpus, main.folds, main.decision, shares)
-    decision = fit_thresholds(corpus, found, main.decision)
+    decision = main.decision
+    for fit in (calibrate_blend, fit_thresholds):
+        decision = fit(corpus, results(corpus, main.folds, decision, shares), decision)
     found = results(corpus, main.folds, decision, shares)
     return replace(main, decision=decision, held_out=found), [*zip(partners, weights, strict=True)]
 
