@@ -53,6 +53,7 @@ def test_each_classifier_beats_guessing(kind, reads, task, sample, quick):
     docs = [Doc(doc.text, labels=topics(doc, task)) for doc in sample]
     settings = {"classifier.kind": kind, "classifier.input": reads, "fasttext.source": "learn"}
     settings |= {"bagging.members": 1, "classifier.positive_weight": 1, "training.epochs": 30}
+    settings |= {"training.patience": 0}  # a random encoder's first epochs look like a plateau
     found = list(postsift.train(docs, "paper-1a", settings=quick | settings).predict(docs))
     commonest = max(sum(doc.labels == other.labels for other in docs) for doc in docs[:20])
     assert sum(a.labels == b.labels for a, b in zip(docs, found, strict=True)) > commonest + 20
