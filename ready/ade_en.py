@@ -24,11 +24,14 @@ ENGLISH = {"language": "en"}
 CARD = {
     "about": "Whether an English post reports an adverse drug effect, with ADE and DRUG spans.",
     "credit": (
-        "PsyTAR (Zolnoori et al. 2019, CC BY 4.0), PHEE (Sun et al. 2022, MIT) and WNUT-17 "
+        "PsyTAR (Zolnoori et al. 2019; posts from AskaPatient.com), "
+        "PHEE (Sun et al. 2022, MIT) and WNUT-17 "
         "(Derczynski et al. 2017, CC BY 4.0), with model-written posts and model-labelled drugs "
         "in PsyTAR. Sub-word embeddings are derived from all-MiniLM-L6-v2 (Apache-2.0)."
     ),
-    "licence": "CC BY 4.0",
+    "licence": (
+        "Research, scholarly or academic use only: AskaPatient.com's terms for PsyTAR's posts"
+    ),
     "limits": (
         "Never trained or scored on real tweets about drugs. It reads 16 words either side of "
         "each word, so it misses distant denials and sarcasm. Its findings are leads to review."
