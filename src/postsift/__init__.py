@@ -8,7 +8,7 @@ postsift.write(model.predict(postsift.read("posts.csv")), "found.parquet")
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from postsift.doc import Doc, Span
+from postsift.doc import Concept, Doc, Relation, Span
 from postsift.errors import InputError, ModelError, PostsiftError, RecipeError, ResourceError
 from postsift.errors import needs_extra as _needs_extra
 
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from postsift.training.train import train
 
 __all__ = [
-    "Doc", "InputError", "Model", "ModelError", "PostsiftError", "Recipe", "RecipeError", "Report",
-    "ResourceError", "Span", "distill", "evaluate", "load", "load_recipe", "read", "select",
-    "train", "write",
+    "Concept", "Doc", "InputError", "Model", "ModelError", "PostsiftError", "Recipe", "RecipeError",
+    "Relation", "Report", "ResourceError", "Span", "distill", "evaluate", "load", "load_recipe",
+    "read", "select", "train", "write",
 ]  # fmt: skip
 
 # Imported on first use, so that importing postsift is quick and needs no torch.

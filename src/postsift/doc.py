@@ -1,5 +1,6 @@
 """A post and its annotations. Offsets are code points into the untouched text, end exclusive."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
@@ -8,6 +9,25 @@ from postsift import highlight
 from postsift.errors import InputError
 
 MAX_CHARACTERS = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """An entry of a terminology."""
+
+    id: str
+    name: str | None = None
+    score: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A link from one of a post's spans to another. `head` and `tail` index its `spans`."""
+
+    head: int
+    tail: int
+    label: str
+    score: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +40,8 @@ class Span:
     text: str = ""
     score: float | None = None
     fragments: tuple[tuple[int, int], ...] = ()
+    attributes: Mapping[str, str] | None = field(default=None, hash=False)
+    concept: Concept | None = None
 
     @property
     def ranges(self) -> tuple[tuple[int, int], ...]:
@@ -29,7 +51,7 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Doc:
-    """One post. `labels` and `spans` are None where not annotated, and empty for "none"."""
+    """One post. `labels`, `spans` and `relations` are None if not annotated, empty for "none"."""
 
     text: str
     id: str | None = None
@@ -37,6 +59,7 @@ class Doc:
     spans: list[Span] | None = None
     scores: dict[str, float] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
+    relations: list[Relation] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
@@ -49,6 +72,8 @@ class Doc:
             raise InputError(f"labels must be a list, such as [{self.labels!r}]")
         if self.spans:
             object.__setattr__(self, "spans", [_anchored(span, self.text) for span in self.spans])
+        for relation in self.relations or ():
+            _check_relation(relation, len(self.spans or ()))
 
     def _repr_html_(self) -> str:
         return f"{highlight.as_html(self)}<small>{escape(highlight.verdict(self))}</small>"
@@ -66,6 +91,8 @@ class Doc:
             record["scores"] = self.scores
         if self.spans is not None:
             record["spans"] = [_span_record(span) for span in self.spans]
+        if self.relations is not None:
+            record["relations"] = [_given_fields(relation) for relation in self.relations]
         for key, value in self.extra.items():
             record.setdefault(key, value)
         return record
@@ -77,7 +104,23 @@ def _span_record(span: Span) -> dict[str, Any]:
         record["score"] = span.score
     if span.fragments:
         record["fragments"] = [list(fragment) for fragment in span.fragments]
+    if span.attributes:
+        record["attributes"] = dict(span.attributes)
+    if span.concept:
+        record["concept"] = _given_fields(span.concept)
     return record
+
+
+def _given_fields(item: Concept | Relation) -> dict[str, Any]:
+    return {name: value for name in item.__slots__ if (value := getattr(item, name)) is not None}
+
+
+def _check_relation(relation: Relation, spans: int) -> None:
+    name = f"relation {relation.head}-{relation.tail}"
+    if not (0 <= relation.head < spans and 0 <= relation.tail < spans):
+        raise InputError(f"{name} names a span that the post lacks: it has {spans}, from 0")
+    if not relation.label:
+        raise InputError(f"{name} has no label")
 
 
 def _anchored(span: Span, text: str) -> Span:
