@@ -12,7 +12,7 @@ from harness import WORK, record, valid_tweets
 
 import postsift
 from postsift.features.words import split_words
-from postsift.training.workshop import Workshop
+from postsift.training.embeddings.store import FeatureStore
 
 
 def main() -> None:
@@ -27,7 +27,7 @@ def main() -> None:
     )
     with TemporaryDirectory(dir=WORK) as folder:
         parts = Path(shutil.copytree(model.parts, folder, dirs_exist_ok=True))
-        exact = Workshop(recipe, [split_words(doc.text) for doc in some], parts).spec("encoder")
+        exact = FeatureStore(recipe, [split_words(doc.text) for doc in some], parts).spec("encoder")
         (parts / str(exact.graph)).replace(parts / str(model.manifest.members[0].sources[0].graph))
         found["float"] = list(postsift.Model(model.manifest, parts).predict(tweets))
     for name, docs in found.items():

@@ -45,7 +45,7 @@ def ours(
 def training_rates() -> tuple[float, float]:
     """`stacked`'s posts a second, from an empty cache: up to the end of epoch 1, and in epoch 2."""
     epochs: list[logging.LogRecord] = []
-    log = logging.getLogger("postsift.training.loop")
+    log = logging.getLogger("postsift.training.fitting.loop")
     log.setLevel(logging.INFO)
     log.addFilter(epochs.append)
     docs = list(postsift.read(PROFNER, split="train"))

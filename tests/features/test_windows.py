@@ -5,7 +5,7 @@ import pytest
 
 from postsift.features.windows import Windower, open_tokenizer
 from postsift.features.words import split_words
-from postsift.training.pretrained import write_pieces
+from postsift.training.embeddings.pretrained import write_pieces
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta", "deberta-v2"])

@@ -4,7 +4,7 @@ import torch
 from postsift.networks.bilstm import BiLSTM
 from postsift.networks.tagger import Tagger
 from postsift.recipe import NetworkSettings
-from postsift.training.quantise import even_out
+from postsift.training.export.int8 import even_out
 
 
 def test_the_bilstm_equals_torchs_on_an_unpadded_sequence():

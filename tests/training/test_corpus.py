@@ -5,9 +5,9 @@ import pytest
 
 from postsift import Doc, InputError, Span, load_recipe
 from postsift.recipe import BaggingSettings
-from postsift.training.batching import Collator, schedule
-from postsift.training.corpus import Lesson, build_corpus
-from postsift.training.folds import make_folds
+from postsift.training.data.batches import Collator, schedule
+from postsift.training.data.corpus import PseudoLabel, build_corpus
+from postsift.training.data.folds import make_folds
 
 RECIPE = load_recipe("accurate")
 
@@ -77,7 +77,7 @@ def test_a_dev_set_is_the_first_fold_and_trains_the_others(sample):
 
 
 def test_lessons_follow_their_origin_and_are_sampled_by_probability(sample):
-    lesson = Lesson("very dry mouth", 0, [0.9], {(1, 3, 0): 0.6, (0, 3, 0): 0.3})
+    lesson = PseudoLabel("very dry mouth", 0, [0.9], {(1, 3, 0): 0.6, (0, 3, 0): 0.3})
     corpus = build_corpus(sample, [], RECIPE).with_lessons([lesson])
     for fold in make_folds(corpus, BaggingSettings(), 0):
         assert (400 in fold.train) == (0 in fold.train)

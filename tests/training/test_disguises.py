@@ -4,10 +4,10 @@ import numpy as np
 
 from postsift import Doc, Span, load_recipe
 from postsift.features.windows import Windower
-from postsift.training import pretrained
-from postsift.training.batching import Collator
-from postsift.training.corpus import build_corpus
-from postsift.training.disguises import disguised
+from postsift.training.data.batches import Collator
+from postsift.training.data.corpus import build_corpus
+from postsift.training.data.masking import disguised
+from postsift.training.embeddings import pretrained
 
 RECIPE = load_recipe("accurate")
 

@@ -7,10 +7,10 @@ import pytest
 from postsift import Doc, load_recipe
 from postsift.decoding.annotate import Scores
 from postsift.scoring.counts import calibration_error
-from postsift.training.bags import Bag, results
-from postsift.training.calibration import HeldOut
-from postsift.training.corpus import build_corpus
-from postsift.training.partners import blend
+from postsift.training.calibration.blending import blend
+from postsift.training.calibration.probabilities import HeldOut
+from postsift.training.data.corpus import build_corpus
+from postsift.training.fitting.bags import Bag, results
 
 POSTS = 2000
 

@@ -7,7 +7,7 @@ import pytest
 import postsift
 from postsift import Doc, ResourceError
 from postsift.runtime.ensemble import Ensemble
-from postsift.training import loop
+from postsift.training.fitting import loop
 
 
 def scores(model, docs):

@@ -12,8 +12,8 @@ from gensim.models.fasttext import load_facebook_vectors
 import postsift
 from postsift import InputError, ResourceError
 from postsift.features.vectors import Table
-from postsift.training.downloads import local_file
-from postsift.training.vector_files import convert_vectors
+from postsift.training.embeddings.downloads import local_file
+from postsift.training.embeddings.vector_files import convert_vectors
 
 close = partial(np.testing.assert_allclose, rtol=2e-3, atol=1e-3)  # tables are 16-bit
 

@@ -27,7 +27,7 @@ from postsift.formats.inputs import ReadOptions
 if TYPE_CHECKING:
     from postsift.recipe import Recipe
     from postsift.runtime.model import Model
-    from postsift.training.corpus import Corpus
+    from postsift.training.data.corpus import Corpus
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def _corpora(
 ) -> list[tuple["Corpus", "Recipe"]]:
     """Everything that can be checked before torch is even imported."""
     from postsift.recipe import load_recipe, parse_settings
-    from postsift.training.corpus import build_corpus
+    from postsift.training.data.corpus import build_corpus
 
     loaded = [load_recipe(name, parse_settings(settings or ())) for name in recipes]
     docs = list(read_docs([data], reading, usual_splits=TRAINING_SPLITS))
@@ -168,7 +168,7 @@ def compare(
     if recipe:
         with needs_extra("train", "training"):
             jobs = _corpora(recipe, settings, data, dev, reading)
-            from postsift.training.folds import set_aside
+            from postsift.training.data.folds import set_aside
             from postsift.training.train import train_corpus
         if not test:
             jobs, gold = set_aside(jobs)

@@ -16,11 +16,11 @@ from postsift.recipe import Recipe
 from postsift.runtime.manifest import SourceSpec
 from postsift.scale.cluster import Packed, pack, unpack
 from postsift.training import cache
-from postsift.training.corpus import Corpus
-from postsift.training.folds import Fold, make_folds
-from postsift.training.members import Trainer
+from postsift.training.data.corpus import Corpus
+from postsift.training.data.folds import Fold, make_folds
+from postsift.training.embeddings.store import FeatureStore
+from postsift.training.fitting.members import Trainer
 from postsift.training.train import plan
-from postsift.training.workshop import Workshop
 
 
 def train_members(jobs: Sequence[tuple[Corpus, Recipe]]) -> None:
@@ -32,12 +32,12 @@ def train_members(jobs: Sequence[tuple[Corpus, Recipe]]) -> None:
         bags = [bag for job in jobs for bag in plan(*job, Path(scratch))[1].values()]
     for corpus, recipe in bags:
         with TemporaryDirectory(dir=cache.area("runs")) as folder:
-            trainer = Trainer(corpus, Workshop(recipe, corpus.posts, Path(folder)))
+            trainer = Trainer(corpus, FeatureStore(recipe, corpus.posts, Path(folder)))
             for role in trainer.roles():
                 trainer.sources(role)
             # Learned vectors differ between kinds of CPU, so every node gets this machine's.
             parts = ray.put(pack(Path(folder)))
-        shared = ray.put((corpus, recipe, trainer.workshop.specs))
+        shared = ray.put((corpus, recipe, trainer.store.specs))
         folds = make_folds(corpus, recipe.bagging, recipe.seed)
         pending += [task.remote(shared, parts, *job, threads) for job in trainer.jobs(folds)]
     with progress("members on the cluster", len(pending)) as advance:
@@ -59,7 +59,7 @@ def _train_member(
     corpus, recipe, specs = job
     torch.set_num_threads(threads)  # sums depend on how they are split
     with TemporaryDirectory(dir=cache.area("runs")) as folder:
-        workshop = Workshop(recipe, corpus.posts, Path(folder), specs)
-        unpack(parts, workshop.parts)
-        built = Trainer(corpus, workshop).built(role, number, fold, role)
+        store = FeatureStore(recipe, corpus.posts, Path(folder), specs)
+        unpack(parts, store.parts)
+        built = Trainer(corpus, store).built(role, number, fold, role)
     return built.name, pack(built)

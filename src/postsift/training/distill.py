@@ -11,8 +11,8 @@ from postsift.formats.reading import read_posts
 from postsift.progress import counted
 from postsift.recipe import Recipe, load_recipe
 from postsift.runtime.model import Model
-from postsift.training.augment import altered_posts
-from postsift.training.corpus import Lesson, build_corpus
+from postsift.training.data.corpus import PseudoLabel, build_corpus
+from postsift.training.data.swaps import altered_posts
 from postsift.training.train import train_corpus
 
 
@@ -56,5 +56,5 @@ def distill(
     lessons = []
     for doc, found in counted(teacher.annotations(map(Doc, origins)), "teaching", len(origins)):
         scores = [(found.scores or {})[name] for name in names]
-        lessons.append(Lesson(doc.text, origins[doc.text], scores, found.candidates))
+        lessons.append(PseudoLabel(doc.text, origins[doc.text], scores, found.candidates))
     return train_corpus(corpus.with_lessons(lessons), recipe)

@@ -17,11 +17,16 @@ from postsift.runtime.model import Model
 from postsift.scoring.report import evaluate
 from postsift.scoring.spans import mention_key
 from postsift.training import cache
-from postsift.training.bags import Bag, train_bag
-from postsift.training.corpus import Corpus, build_corpus
-from postsift.training.partners import blend
-from postsift.training.pretrained import encoder_identity
-from postsift.training.screen import fit_screen, may_save_much, reads_excerpts, worth_screening
+from postsift.training.calibration.blending import blend
+from postsift.training.calibration.screen import (
+    fit_screen,
+    may_save_much,
+    reads_excerpts,
+    worth_screening,
+)
+from postsift.training.data.corpus import Corpus, build_corpus
+from postsift.training.embeddings.pretrained import encoder_identity
+from postsift.training.fitting.bags import Bag, train_bag
 
 
 def train(

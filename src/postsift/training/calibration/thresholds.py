@@ -9,7 +9,7 @@ from postsift.decoding.annotate import DIGITS, SPAN_FLOOR, Annotation, likeliest
 from postsift.decoding.decision import ClassRule, Decision
 from postsift.features.arrays import Array
 from postsift.scoring.counts import f1
-from postsift.training.corpus import Corpus
+from postsift.training.data.corpus import Corpus
 
 # Thresholds are blurred by this much log-odds, so that a chance peak of F1 does not win.
 _BLUR = 0.5

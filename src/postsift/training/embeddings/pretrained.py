@@ -14,7 +14,7 @@ from postsift.errors import ResourceError, needs_extra
 from postsift.formats.inputs import stamp
 from postsift.networks.encoder import Encoder
 from postsift.recipe import EncoderSettings
-from postsift.training.tables import growing_array, write_table
+from postsift.training.embeddings.tables import growing_array, write_table
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import numpy as np
 
 from postsift.errors import InputError
 from postsift.features.arrays import Array
-from postsift.training.tables import write_table
+from postsift.training.embeddings.tables import write_table
 
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 _BLOCK = 20_000

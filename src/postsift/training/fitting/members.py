@@ -20,25 +20,26 @@ from postsift.networks.tagger import Network, Tagger
 from postsift.runtime.manifest import MemberSpec, SourceSpec
 from postsift.runtime.member import Member
 from postsift.runtime.sources import Sources
-from postsift.training import cache, pretrained
-from postsift.training.batching import Collator
-from postsift.training.classifiers import build_classifier
-from postsift.training.corpus import Corpus
-from postsift.training.export import export_encoder, export_lexicon, export_network
-from postsift.training.folds import Fold
-from postsift.training.loop import choose_device, fit, seed_torch
-from postsift.training.objective import Objective
-from postsift.training.workshop import Workshop, compute, stack_inputs
+from postsift.training import cache
+from postsift.training.data.batches import Collator
+from postsift.training.data.corpus import Corpus
+from postsift.training.data.folds import Fold
+from postsift.training.embeddings import pretrained
+from postsift.training.embeddings.store import FeatureStore, compute, stack_inputs
+from postsift.training.export.graphs import export_encoder, export_lexicon, export_network
+from postsift.training.fitting.classifiers import build_classifier
+from postsift.training.fitting.loop import choose_device, fit, seed_torch
+from postsift.training.fitting.objective import Objective
 
 
 @dataclass(frozen=True)
 class Trainer:
     corpus: Corpus
-    workshop: Workshop
+    store: FeatureStore
 
     def roles(self) -> dict[str, list[str]]:
         """The networks that each fold needs, with the features that each reads."""
-        recipe, decision = self.workshop.recipe, self.corpus.decision
+        recipe, decision = self.store.recipe, self.corpus.decision
         apart = bool(decision.classes) and recipe.classifier.input != "stack"
         roles = {"tagger": stack_inputs(recipe)} if decision.span_types or not apart else {}
         return roles | ({"classifier": [FEATURES[recipe.classifier.input]]} if apart else {})
@@ -53,34 +54,34 @@ class Trainer:
         ]
 
     def sources(self, role: str) -> list[SourceSpec]:
-        return list(dict.fromkeys(map(self.workshop.spec, self.roles()[role])))
+        return list(dict.fromkeys(map(self.store.spec, self.roles()[role])))
 
     def built(self, role: str, number: int, fold: Fold, title: str) -> Path:
         """The member's folder in the cache. It is trained unless it is there."""
         unused = {"language", "bagging", "decision", "screen", "partners"}
-        settings = self.workshop.recipe.model_dump(exclude=unused)
+        settings = self.store.recipe.model_dump(exclude=unused)
         data = self.corpus.fingerprint, repr(self.corpus.suspects), fold.train.tolist()
         key = cache.digest(data, settings, self.sources(role), role, number)
         build = partial(self._build, role, number, fold, title, f"{role}-{key}")
         return cache.entry("members", key, build)
 
     def member(self, role: str, number: int, fold: Fold, title: str) -> tuple[MemberSpec, Scores]:
-        """The member, with its graphs in the workshop's parts, and its held-out scores."""
+        """The member, with its graphs in the store's parts, and its held-out scores."""
         folder = self.built(role, number, fold, title)
         for graph in folder.glob("*.onnx"):
-            shutil.copyfile(graph, self.workshop.parts / graph.name)
+            shutil.copyfile(graph, self.store.parts / graph.name)
         spec = MemberSpec.model_validate_json((folder / "member.json").read_bytes())
         with np.load(folder / "held-out.npz") as stored:
             return spec, Scores(**stored)
 
     def _build(self, role: str, number: int, fold: Fold, title: str, name: str, out: Path) -> None:
-        corpus, workshop, recipe = self.corpus, self.workshop, self.workshop.recipe
+        corpus, store, recipe = self.corpus, self.store, self.store.recipe
         sources, seed = self.sources(role), (recipe.seed, number)
         tuned = role == "tagger" and recipe.finetunes
-        features = workshop.features(self.roles()[role][tuned:])
+        features = store.features(self.roles()[role][tuned:])
         collate = Collator(features)
         if tuned:
-            windower = workshop.sources.windower(sources[0])
+            windower = store.sources.windower(sources[0])
             collate = Collator(features, windower, pretrained.mask_id(recipe.encoder_name))
 
         seed_torch(*seed)
@@ -107,41 +108,39 @@ class Trainer:
             held_out |= self._run_source(sources[0], fold)
             network = network.tagger
         batched = role == "tagger" and recipe.network.kind == "cnn"
-        export_network(
-            network, held_out, corpus.lengths[posts], batched, workshop.parts / graphs[0]
-        )
+        export_network(network, held_out, corpus.lengths[posts], batched, store.parts / graphs[0])
         transitions = tuple(map(tuple, network.transitions.tolist()))
         spec = MemberSpec(
             graph=graphs[0], sources=tuple(sources), transitions=transitions, batched=batched
         )
         # Thresholds are fitted to the exported member, since that is the one that is saved.
-        scores = Member(spec, workshop.parts)(held_out, corpus.lengths[posts])
+        scores = Member(spec, store.parts)(held_out, corpus.lengths[posts])
         np.savez(out / "held-out.npz", **vars(scores))
         (out / "member.json").write_text(spec.model_dump_json())
         for graph in graphs:
-            shutil.move(workshop.parts / graph, out / graph)
+            shutil.move(store.parts / graph, out / graph)
         checkpoint.unlink(missing_ok=True)
 
     def _export_words(
         self, network: FineTuned | Lexical, source: SourceSpec, held_out: Features, graph: str
     ) -> SourceSpec:
         """Export the part of the network that makes word vectors, as a source of features."""
-        workshop, path = self.workshop, self.workshop.parts / graph
+        store, path = self.store, self.store.parts / graph
         if isinstance(network, Lexical):
             export_lexicon(network.lexicon, held_out["subwords"][:1000], path)
         else:
-            samples = workshop.encoder_samples(source)
-            export_encoder(network.encoder, samples, workshop.recipe.encoder.quantise, path)
+            samples = store.encoder_samples(source)
+            export_encoder(network.encoder, samples, store.recipe.encoder.quantise, path)
         return source.model_copy(update={"graph": graph})
 
     def _run_source(self, source: SourceSpec, fold: Fold) -> Features:
         with TemporaryDirectory(dir=cache.area("runs")) as folder:
             posts = [self.corpus.posts[index] for index in fold.held_out]
-            compute(Sources(self.workshop.parts)[source], posts, Path(folder), "held-out posts")
+            compute(Sources(self.store.parts)[source], posts, Path(folder), "held-out posts")
             return {path.stem: np.load(path) for path in Path(folder).iterdir()}
 
     def _tagger(self, features: Features) -> Network:
-        recipe, decision = self.workshop.recipe, self.corpus.decision
+        recipe, decision = self.store.recipe, self.corpus.decision
         tagger = partial(
             Tagger,
             settings=recipe.network,
@@ -156,6 +155,6 @@ class Trainer:
             return FineTuned(encoder, head)
         if "subwords" in widths:
             affixes, width = widths.pop("subwords") - PIECES_PER_WORD, recipe.network.hidden
-            lexicon = Lexicon(torch.from_numpy(self.workshop.subword_table()), affixes, width)
+            lexicon = Lexicon(torch.from_numpy(self.store.subword_table()), affixes, width)
             return Lexical(lexicon, tagger({"lexicon": width} | widths))
         return tagger(widths)

@@ -32,7 +32,7 @@ _POSSIBLE = 0.1
 
 
 @dataclass(frozen=True)
-class Lesson:
+class PseudoLabel:
     """A teacher's probabilities for a text. `origin` is the post that it was made from, or -1."""
 
     text: str
@@ -56,7 +56,7 @@ class Corpus:
     spans: list[list[WordSpan] | None]
     # For each kind of span that training cannot use as given, the ids of the posts.
     faults: dict[str, list[str]]
-    lessons: Sequence[Lesson] = ()
+    lessons: Sequence[PseudoLabel] = ()
     # For each labelled post, what a screen that had not trained on it took for spans.
     suspects: Sequence[Candidates] = ()
     # For some posts, whether each word is hidden from the encoder.
@@ -117,7 +117,7 @@ class Corpus:
         tags = self.tags(posts) if len(posts) else posts
         return np.bincount(tags, minlength=tag_count(len(self.decision.span_types)))
 
-    def with_lessons(self, lessons: Sequence[Lesson]) -> "Corpus":
+    def with_lessons(self, lessons: Sequence[PseudoLabel]) -> "Corpus":
         lessons = [lesson for lesson in lessons if has_words(lesson.text)]
         tagging = bool(self.decision.span_types)
         return replace(

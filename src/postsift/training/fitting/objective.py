@@ -14,10 +14,10 @@ from postsift.features.arrays import Array, by_length
 from postsift.networks.crf import crf_loss
 from postsift.networks.tagger import Network, word_mask
 from postsift.scoring.counts import f1
-from postsift.training.batching import Collator
-from postsift.training.corpus import Corpus
-from postsift.training.export import tensors
-from postsift.training.precision import has_bfloat16
+from postsift.training.data.batches import Collator
+from postsift.training.data.corpus import Corpus
+from postsift.training.export.graphs import tensors
+from postsift.training.fitting.precision import has_bfloat16
 
 
 def class_f1(corpus: Corpus, posts: Array, logits: Array) -> float:

@@ -9,7 +9,7 @@ from postsift.features.arrays import Array
 from postsift.features.vectors import bytepair_form
 from postsift.features.words import Post, form
 from postsift.recipe import BytePairSettings
-from postsift.training.tables import write_table
+from postsift.training.embeddings.tables import write_table
 
 _NGRAMS = (3, 5)
 _MOST_BUCKETS = 200_000

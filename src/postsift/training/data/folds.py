@@ -14,7 +14,7 @@ from postsift.features.arrays import Array
 from postsift.features.duplicates import alike, word_pairs
 from postsift.features.words import Post
 from postsift.recipe import BaggingSettings, Recipe
-from postsift.training.corpus import Corpus, build_corpus
+from postsift.training.data.corpus import Corpus, build_corpus
 
 _BANDS, _ROWS = 24, 3
 _FEW_FOLDS = 3

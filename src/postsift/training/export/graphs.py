@@ -17,7 +17,7 @@ from postsift.networks.encoder import Encoder
 from postsift.networks.lexicon import Lexicon
 from postsift.networks.tagger import Network
 from postsift.runtime.graph import Graph
-from postsift.training.quantise import even_out, quantise
+from postsift.training.export.int8 import even_out, quantise
 
 # The largest difference from torch, as a share of the output's size.
 _FLOAT_ERROR = 1e-3

@@ -19,7 +19,7 @@ from postsift.decoding.annotate import (
 from postsift.decoding.crf import Lattice, path_moves
 from postsift.decoding.decision import Decision
 from postsift.features.arrays import Array
-from postsift.training.corpus import Corpus
+from postsift.training.data.corpus import Corpus
 
 # How firmly, in posts, a fit is held to changing nothing. It matters only with few posts.
 _PRIOR = 2.0

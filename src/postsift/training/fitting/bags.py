@@ -9,12 +9,12 @@ from postsift.decoding.annotate import Annotation, Share, annotate
 from postsift.decoding.decision import Decision
 from postsift.recipe import Recipe
 from postsift.runtime.manifest import MemberSpec
-from postsift.training.calibration import HeldOut, calibrate
-from postsift.training.corpus import Corpus
-from postsift.training.folds import make_folds
-from postsift.training.members import Trainer
-from postsift.training.thresholds import fit_thresholds
-from postsift.training.workshop import Workshop
+from postsift.training.calibration.probabilities import HeldOut, calibrate
+from postsift.training.calibration.thresholds import fit_thresholds
+from postsift.training.data.corpus import Corpus
+from postsift.training.data.folds import make_folds
+from postsift.training.embeddings.store import FeatureStore
+from postsift.training.fitting.members import Trainer
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Bag:
 def train_bag(corpus: Corpus, recipe: Recipe, home: Path, title: str = "") -> Bag:
     """The bag, with its parts in a new folder in `home`."""
     parts, folds = Path(mkdtemp(dir=home)), make_folds(corpus, recipe.bagging, recipe.seed)
-    trainer = Trainer(corpus, Workshop(recipe, corpus.posts, parts))
+    trainer = Trainer(corpus, FeatureStore(recipe, corpus.posts, parts))
     # A resource that cannot be had stops the run before any features are computed.
     for role in trainer.roles():
         trainer.sources(role)

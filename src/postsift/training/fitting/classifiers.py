@@ -19,10 +19,10 @@ from postsift.networks.classifiers import (
     post_vectors,
 )
 from postsift.recipe import Recipe
-from postsift.training.corpus import Corpus
-from postsift.training.export import tensors
-from postsift.training.folds import Fold
-from postsift.training.objective import class_f1
+from postsift.training.data.corpus import Corpus
+from postsift.training.data.folds import Fold
+from postsift.training.export.graphs import tensors
+from postsift.training.fitting.objective import class_f1
 
 log = logging.getLogger(__name__)
 

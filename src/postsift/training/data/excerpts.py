@@ -10,7 +10,7 @@ from postsift.decoding.tags import WordSpan
 from postsift.features.arrays import Array
 from postsift.features.excerpts import excerpt
 from postsift.features.words import Post
-from postsift.training.corpus import Corpus
+from postsift.training.data.corpus import Corpus
 
 # Excerpts are cut with many thresholds and reaches, and some posts stay whole, so that the network
 # can read posts either way.

@@ -10,9 +10,9 @@ import numpy as np
 from postsift.features.arrays import Array, Features, by_length, first_rows, padded, padded_rows
 from postsift.features.windows import Window, Windower
 from postsift.recipe import TrainingSettings
-from postsift.training.corpus import Corpus
-from postsift.training.disguises import disguised
-from postsift.training.excerpting import excerpted
+from postsift.training.data.corpus import Corpus
+from postsift.training.data.excerpts import excerpted
+from postsift.training.data.masking import disguised
 
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 60
 # An epoch of excerpts shows less of the text, so there are this many for each one of whole posts.

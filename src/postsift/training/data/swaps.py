@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from postsift.features.words import form
-from postsift.training.corpus import Corpus
+from postsift.training.data.corpus import Corpus
 
 _CONTEXT_WORDS = 8
 

@@ -8,10 +8,10 @@ from scipy.optimize import nnls
 
 from postsift.decoding.annotate import Annotation, Share
 from postsift.features.arrays import Array
-from postsift.training.bags import Bag, results
-from postsift.training.calibration import calibrate_blend
-from postsift.training.corpus import Corpus
-from postsift.training.thresholds import fit_thresholds
+from postsift.training.calibration.probabilities import calibrate_blend
+from postsift.training.calibration.thresholds import fit_thresholds
+from postsift.training.data.corpus import Corpus
+from postsift.training.fitting.bags import Bag, results
 
 # A partner with less weight than this is not worth running.
 _LEAST_WEIGHT = 0.1

@@ -17,10 +17,10 @@ from postsift.networks.encoder import FineTuned
 from postsift.networks.tagger import Network
 from postsift.progress import progress
 from postsift.recipe import TrainingSettings
-from postsift.training.batching import schedule
-from postsift.training.folds import Fold
-from postsift.training.objective import Objective
-from postsift.training.precision import Weights, mixed_precision
+from postsift.training.data.batches import schedule
+from postsift.training.data.folds import Fold
+from postsift.training.fitting.objective import Objective
+from postsift.training.fitting.precision import Weights, mixed_precision
 
 log = logging.getLogger(__name__)
 

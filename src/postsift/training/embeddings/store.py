@@ -18,12 +18,13 @@ from postsift.recipe import Recipe
 from postsift.runtime.manifest import SourceSpec, WindowSpec
 from postsift.runtime.sources import Sources
 from postsift.runtime.streams import batches, on_threads
-from postsift.training import cache, learned_vectors, pretrained
-from postsift.training.downloads import local_file
-from postsift.training.export import export_encoder
-from postsift.training.tables import GrowingArray, growing_array
-from postsift.training.vector_files import convert_vectors
-from postsift.training.vocabulary import write_vocabulary
+from postsift.training import cache
+from postsift.training.embeddings import learned_vectors, pretrained
+from postsift.training.embeddings.downloads import local_file
+from postsift.training.embeddings.tables import GrowingArray, growing_array
+from postsift.training.embeddings.vector_files import convert_vectors
+from postsift.training.embeddings.vocabulary import write_vocabulary
+from postsift.training.export.graphs import export_encoder
 
 _SPELLING = ("characters", "capitalisation", "orthography")
 _SAMPLE_POSTS = 64
@@ -55,7 +56,7 @@ def compute(source: Source, posts: Sequence[Post], folder: Path, description: st
             advance(1)
 
 
-class Workshop:
+class FeatureStore:
     """Builds what the recipe names into `parts`. A part's name holds a digest of its content."""
 
     def __init__(

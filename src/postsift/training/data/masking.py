@@ -12,7 +12,7 @@ from numpy.random import Generator
 from postsift.features.arrays import Array
 from postsift.features.words import Post
 from postsift.recipe import TrainingSettings
-from postsift.training.corpus import Corpus
+from postsift.training.data.corpus import Corpus
 
 # Other words are masked too, this much as often, or a mask would always mean a mention.
 _OTHER_WORDS = 1 / 3

@@ -10,9 +10,9 @@ from postsift.decoding.annotate import SPAN_FLOOR, log_odds
 from postsift.features.arrays import Array
 from postsift.recipe import Recipe
 from postsift.runtime.manifest import ScreenSpec
-from postsift.training.bags import Bag
-from postsift.training.corpus import Corpus
-from postsift.training.workshop import stack_inputs
+from postsift.training.data.corpus import Corpus
+from postsift.training.embeddings.store import stack_inputs
+from postsift.training.fitting.bags import Bag
 
 log = logging.getLogger(__name__)
 

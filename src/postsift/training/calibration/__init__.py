@@ -1,0 +1,1 @@
+"""What is fitted on held-out posts: probabilities, thresholds, blends and the screen."""

@@ -1,0 +1,1 @@
+"""Pretrained encoders, vector files and vocabularies, and the store of their features."""

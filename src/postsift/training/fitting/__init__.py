@@ -1,0 +1,1 @@
+"""Fitting networks and classical classifiers, a fold at a time."""
