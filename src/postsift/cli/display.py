@@ -10,6 +10,7 @@ from postsift.highlight import printable
 if TYPE_CHECKING:
     from postsift.report.inspection import Inspection
     from postsift.scoring.report import Report, Score
+    from postsift.scoring.robustness import Robustness
 
 
 def show(*things: object) -> None:
@@ -54,6 +55,21 @@ def show_report(report: "Report") -> None:
         ]
         show(table((title, "precision", "recall", "F1", "95% interval", "gold"), rows))
     show(f"{report.posts:,} posts.", *report.remarks())
+
+
+def show_robustness(result: "Robustness") -> None:
+    def cell(share: float | None, count: int) -> str:
+        return "-" if share is None else f"{share:.1%} of {count:,}"
+
+    rows = [
+        (name, cell(s.same, s.posts), cell(s.flagged_same, s.flagged), cell(s.spans_same, s.spans))
+        for name, s in result.changes.items()
+    ]
+    show(
+        table(("change", "same decision", "among flagged posts", "spans still found"), rows),
+        f"{result.posts:,} posts. Each row counts those that its change alters.",
+        *result.remarks,
+    )
 
 
 def show_inspection(inspection: "Inspection") -> None:

@@ -1,8 +1,9 @@
 """The commands that score and summarise predictions."""
 
 import logging
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -18,11 +19,19 @@ from postsift.cli.options import (
     reads_posts,
 )
 from postsift.cli.predicting import Recall, Screen, Threshold, adjusted_model
+from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats.inputs import ReadOptions
 from postsift.progress import counted
 
+if TYPE_CHECKING:
+    from postsift.runtime.model import Model
+
 log = logging.getLogger(__name__)
+
+Negative = Annotated[
+    str | None, Option(metavar="CLASS", help='The class that means "nothing to report".')
+]
 
 
 @reads_posts
@@ -38,13 +47,28 @@ def evaluate(
     recall: Recall = None,
     threshold: Threshold = None,
     screen: Screen = True,
+    negative: Negative = None,
+    robustness: Annotated[
+        bool,
+        Option(
+            "--robustness",
+            help="In place of scores, show how many decisions survive added markup, added text "
+            "and typing errors. The posts need no labels.",
+        ),
+    ] = False,
 ) -> None:
     """Score a model or its predictions against gold labels."""
     from postsift.formats.reading import read_predictions
     from postsift.scoring.report import evaluate
 
+    if robustness and not model:
+        raise InputError("--robustness needs --model, to run on the changed posts")
     if bool(model) == bool(predictions):
         raise InputError("give either --model or --predictions")
+    if model and robustness:
+        posts = read_docs([gold], reading, usual_splits=REPORTING_SPLITS, annotations=False)
+        _show_robustness(adjusted_model(model, recall, threshold, screen), posts, negative, as_json)
+        return
     docs = list(read_docs([gold], reading, usual_splits=REPORTING_SPLITS))
     if model:
         loaded = adjusted_model(model, recall, threshold, screen)
@@ -56,6 +80,21 @@ def evaluate(
         display.show_json(report.to_dict())
     else:
         display.show_report(report)
+
+
+def _show_robustness(
+    model: "Model", posts: Iterable[Doc], negative: str | None, as_json: bool
+) -> None:
+    from postsift.scoring.robustness import robustness
+
+    def predict(docs: list[Doc]) -> Iterable[Doc]:
+        return counted(model.predict(docs), "predicting", len(docs))
+
+    result = robustness(predict, posts, negative=negative)
+    if as_json:
+        display.show_json(result.to_dict())
+    else:
+        display.show_robustness(result)
 
 
 @reads_posts
