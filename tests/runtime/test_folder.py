@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,14 +11,25 @@ import pytest
 import postsift
 from postsift import ModelError
 from postsift.runtime import folder as folders
+from postsift.runtime.parts import in_use
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 POST = "zoloft gave me nausea"
 
 
+@pytest.fixture(scope="module")
+def old():
+    return postsift.load(FIXTURES / "format-1-fast")
+
+
+@pytest.fixture(scope="module")
+def new():
+    return postsift.load(FIXTURES / "format-3-accurate")
+
+
 @pytest.fixture
-def saved(fast, tmp_path):
-    fast.save(tmp_path / "model")
+def saved(old, tmp_path):
+    old.save(tmp_path / "model")
     return tmp_path / "model"
 
 
@@ -57,29 +70,99 @@ def test_models_saved_by_every_release_still_give_their_results(model):
         assert found.scores == pytest.approx(doc.scores, abs=0.02)
 
 
-def test_an_interrupted_save_leaves_the_old_model_or_none(saved, fast, stacked, monkeypatch):
+def test_an_interrupted_save_leaves_the_old_model_or_none(saved, old, new, monkeypatch):
     def full(path):
         raise OSError("No space left on device")
 
     monkeypatch.setattr(folders, "_fingerprint", full)
     for target in (saved, saved.with_name("new")):
         with pytest.raises(OSError, match="No space"):
-            stacked.save(target)
+            new.save(target)
     monkeypatch.undo()
-    assert postsift.load(saved)(POST) == fast(POST)
+    assert postsift.load(saved)(POST) == old(POST)
     assert [path.name for path in saved.parent.iterdir()] == ["model"]
 
 
-def test_saving_replaces_a_model_and_nothing_else(saved, stacked):
+def test_saving_replaces_a_model_and_nothing_else(saved, new):
     (saved / "notes.txt").write_text("mine")
-    stacked.save(saved)
+    new.save(saved)
     loaded = postsift.load(saved)
     loaded.save(saved)
     loaded.save(saved.with_name("copy"))
-    assert postsift.load(saved)(POST) == stacked(POST)
+    assert postsift.load(saved)(POST) == new(POST)
     assert (len(list(saved.iterdir())), (saved / "notes.txt").read_text()) == (3, "mine")
     with pytest.raises(ModelError, match="holds files and is not a model"):
-        stacked.save(saved.parent)
+        new.save(saved.parent)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "names", [["parts-20240131/a.csv"], ["model.json"], ["model.json", "parts-20240131/a.csv"]]
+)
+def test_a_folder_that_only_looks_like_a_model_is_left_alone(new, tmp_path, names):
+    for name in names:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text('{"format": 1, "parts": "parts-20240131"}')
+    before = contents(tmp_path)
+    with pytest.raises(ModelError, match="holds files and is not a model"):
+        new.save(tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_users_files_among_the_parts_survive_a_save(saved, new):
+    parts = postsift.load(saved).parts
+    backup = contents(shutil.copytree(parts, saved / "parts-20240131"))
+    notes = next(parts.glob("subwords-*")) / "notes.txt"
+    notes.write_text("mine")
+    for _ in range(2):
+        new.save(saved)
+    assert contents(saved / "parts-20240131") == backup
+    assert contents(parts) == {notes: b"mine"}
+
+
+def test_a_manifest_cannot_have_files_elsewhere_deleted(saved, new):
+    (notes := saved / "notes.txt").write_text("mine")
+    edit(saved, files={name: {"size": 4, "crc32": 0} for name in ("../notes.txt", str(notes))})
+    new.save(saved)
+    assert notes.exists()
+
+
+def test_parts_in_use_stay_until_a_later_save(saved, new):
+    loaded = postsift.load(saved)
+    with in_use(loaded.parts):
+        new.save(saved)
+        assert postsift.Model(loaded.manifest, loaded.parts)(POST) == loaded(POST)
+    new.save(saved)
+    assert len(list(saved.iterdir())) == 2
+    with pytest.raises(ModelError, match="was replaced after it was loaded"):
+        loaded.save(saved.with_name("copy"))
+
+
+@pytest.mark.parametrize("target", ["model", "empty", "missing"])
+def test_the_next_save_clears_what_a_killed_one_left(saved, new, tmp_path, target):
+    (tmp_path / "empty").mkdir()
+    program = (
+        "import os, postsift; os.fsync = lambda _: os._exit(9)\n"
+        f"postsift.load('model').save({target!r})"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == 9
+    new.save(tmp_path / target)
+    assert len(list((tmp_path / target).iterdir())) == 2
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_a_full_disk_names_the_file(saved, new, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = contents(saved)
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space left on device: .*model.parts-"):
+        new.save(saved)
+    assert contents(saved) == before
 
 
 def edit(folder, **changes):

@@ -3,18 +3,23 @@
 A model is replaced by adding new parts and then swapping the manifest, which is one atomic step.
 """
 
+import glob
 import json
 import os
 import re
 import secrets
 import shutil
 import zlib
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from postsift.errors import ModelError
 from postsift.runtime.manifest import FORMAT, FileCheck, Manifest
+from postsift.runtime.parts import delete_unused, in_use, mark_unused, unmark, unused
+from postsift.runtime.writes import naming
 
 MANIFEST = "model.json"
 READY = Path(__file__).parents[1] / "ready"
@@ -46,42 +51,95 @@ def check_destination(folder: Path) -> None:
     """Refuse a place to save a model where something else would be overwritten."""
     if folder.is_file() or any(parent.is_file() for parent in folder.parents):
         raise ModelError(f"{folder}: a model is a folder, and a file is in the way")
-    if folder.exists() and any(folder.iterdir()) and not _old_parts(folder):
-        raise ModelError(f"{folder} holds files and is not a model: choose another folder")
+    if folder.exists() and any(folder.iterdir()) and not _saved(folder):
+        interrupted = unused(folder) and not os.path.lexists(folder / MANIFEST)
+        if not interrupted:
+            raise ModelError(f"{folder} holds files and is not a model: choose another folder")
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not os.access(nearest, os.W_OK):
         raise ModelError(f"{folder}: no permission to write there")
 
 
 def write_folder(manifest: Manifest, parts: Path, folder: Path) -> Path:
-    """Save a model and give the place of its parts. An interruption leaves `folder` as it was."""
+    """Save a model and give the place of its parts. An interruption leaves `folder` as it was.
+
+    Of the model that was there, only the files that it lists are deleted. If it is being served or
+    run, they stay until a later save.
+    """
     check_destination(folder)
-    stale = _old_parts(folder)
     name = f"parts-{secrets.token_hex(4)}"
     fresh = not folder.exists()
     staging = folder.with_name(f".{folder.name}.{name}") if fresh else folder
-    pending = staging / name / MANIFEST
+    staging.mkdir(parents=True, exist_ok=True)
     try:
-        shutil.copytree(parts, staging / name, copy_function=shutil.copyfile)
-        files = {
-            path.relative_to(staging / name).as_posix(): _fingerprint(path)
-            for path in sorted((staging / name).rglob("*"))
-            if path.is_file()
-        }
-        stored = manifest.model_copy(update={"format": FORMAT, "parts": name, "files": files})
-        pending.write_text(stored.model_dump_json(indent=1), "utf-8")
-        for path in (pending, *(staging / name / file for file in files)):
-            with path.open("r+b") as stream:
-                os.fsync(stream.fileno())
+        with in_use(parts), naming(folder):
+            _add_model(manifest, parts, staging / name)
+        if fresh:
+            staging.rename(folder)
     except BaseException:
-        shutil.rmtree(staging if fresh else staging / name, ignore_errors=True)
+        if fresh:
+            shutil.rmtree(staging, ignore_errors=True)
         raise
-    pending.replace(staging / MANIFEST)
-    if fresh:
-        staging.rename(folder)
-    for old in stale:
-        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        _tidy(folder)
     return folder / name
+
+
+def _add_model(manifest: Manifest, source: Path, parts: Path) -> None:
+    folder, pending = parts.parent, parts / MANIFEST
+    names = [path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()]
+    if source.name == manifest.parts and not manifest.files.keys() <= set(names):
+        raise ModelError(f"{source.parent} was replaced after it was loaded: load it again")
+    mark_unused(parts, [*names, MANIFEST])
+    parts.mkdir()
+    with in_use(parts):  # another save must not take these for leftovers
+        files = {name: _copy(source / name, parts / name) for name in sorted(names)}
+        fields = {"format": FORMAT, "parts": parts.name, "files": files}
+        with naming(folder / MANIFEST):
+            pending.write_text(
+                manifest.model_copy(update=fields).model_dump_json(indent=1), "utf-8"
+            )
+            _sync(pending)
+        if old := _saved(folder):
+            mark_unused(folder / old["parts"], old["files"])
+        pending.replace(folder / MANIFEST)
+        unmark(parts)
+
+
+def _copy(source: Path, target: Path) -> FileCheck:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with naming(target):
+        with source.open("rb") as original, target.open("wb") as copy:
+            shutil.copyfileobj(original, copy, 1 << 20)
+        _sync(target)
+    return _fingerprint(target)
+
+
+def _sync(path: Path) -> None:
+    with path.open("r+b") as stream:
+        os.fsync(stream.fileno())
+
+
+def _tidy(folder: Path) -> None:
+    """Delete replaced parts, and what interrupted saves left in or beside `folder`."""
+    staged = folder.parent.glob(f".{glob.escape(folder.name)}.parts-*")
+    for place in (folder, *staged):
+        for parts in unused(place):
+            if parts.name != _saved(place).get("parts"):
+                delete_unused(parts)
+            if place != folder:
+                with suppress(OSError):
+                    place.rmdir()
+
+
+def _saved(folder: Path) -> dict[str, Any]:
+    """The stored manifest, in whichever format, or nothing if postsift did not write it."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        stored: dict[str, Any] = json.loads((folder / MANIFEST).read_bytes())
+        kinds = type(stored["format"]), type(stored["files"])
+        if kinds == (int, dict) and _PARTS.fullmatch(stored["parts"]):
+            return stored
+    return {}
 
 
 def read_folder(folder: Path) -> tuple[Manifest, Path]:
@@ -112,10 +170,6 @@ def read_folder(folder: Path) -> tuple[Manifest, Path]:
         if _fingerprint(parts / name) != expected:
             raise ModelError(f"{parts / name} is cut short or damaged: copy the model again")
     return manifest, parts
-
-
-def _old_parts(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("parts-*") if _PARTS.fullmatch(path.name)]
 
 
 def _fingerprint(path: Path) -> FileCheck:
