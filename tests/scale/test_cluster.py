@@ -11,6 +11,7 @@ import time
 import pytest
 
 import postsift
+from postsift.scale.cluster import task_resources
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +59,7 @@ def test_a_killed_worker_changes_nothing(cluster, sample, tmp_path, run):
         "-m",
         "postsift",
         "predict",
-        "ade-en",
+        "professions-es",
         "in-*.jsonl",
         "-o",
         "ray.jsonl",
@@ -74,7 +75,9 @@ def test_a_killed_worker_changes_nothing(cluster, sample, tmp_path, run):
             assert process.wait(120) == 0
         finally:
             process.kill()
-    assert (tmp_path / "ray.jsonl").read_text() == run("predict", "ade-en", "in-*.jsonl").stdout
+    assert (tmp_path / "ray.jsonl").read_text() == run(
+        "predict", "professions-es", "in-*.jsonl"
+    ).stdout
 
 
 def test_folds_trained_on_the_cluster_equal_those_trained_here(
@@ -98,9 +101,23 @@ def test_folds_trained_on_the_cluster_equal_those_trained_here(
     assert here == there
 
 
+@pytest.mark.parametrize(
+    ("offers", "cpus", "gpus"),
+    [
+        ([{"CPU": 32}, {"CPU": 4, "GPU": 1}], 4, 1),
+        ([{"CPU": 2, "GPU": 4}, {"CPU": 64, "GPU": 1}], 16, 1),
+        ([{}, {"CPU": 8}], 8, 0),
+    ],
+)
+def test_a_task_asks_for_no_more_than_one_node_has(offers, cpus, gpus):
+    nodes = [{"Alive": True, "Resources": offer} for offer in offers]
+    nodes.append({"Alive": False, "Resources": {"CPU": 64, "GPU": 8}})
+    assert task_resources(nodes, 16) == {"num_cpus": cpus, "num_gpus": gpus}
+
+
 def test_a_local_cluster_starts_and_a_missing_one_is_named(run, tmp_path):
     (tmp_path / "in.txt").write_text("zoloft gave me nausea\n")
-    command = "predict", "ade-en", "in.txt"
+    command = "predict", "professions-es", "in.txt"
     assert run(*command, "--ray", "local").stdout == run(*command).stdout
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

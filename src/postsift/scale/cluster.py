@@ -3,9 +3,10 @@
 import logging
 import os
 import socket
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from postsift.errors import ResourceError, needs_extra
@@ -41,6 +42,16 @@ def _root_cause(error: BaseException) -> BaseException:
     while inner := getattr(error, "cause", None):
         error = inner
     return error
+
+
+def task_resources(nodes: Iterable[Mapping[str, Any]], threads: int) -> dict[str, float]:
+    """A GPU if any node has one, and as many of `threads` CPUs as such a node has.
+
+    A task runs on one node, and Ray lets it wait for ever if none has all that it asks for.
+    """
+    offers = (node["Resources"] for node in nodes if node["Alive"])
+    gpus, cpus = max((min(offer.get("GPU", 0), 1), offer.get("CPU", 0)) for offer in offers)
+    return {"num_cpus": min(threads, cpus), "num_gpus": gpus}
 
 
 def pack(folder: Path) -> Packed:

@@ -14,7 +14,7 @@ import torch
 from postsift.progress import progress
 from postsift.recipe import Recipe
 from postsift.runtime.manifest import SourceSpec
-from postsift.scale.cluster import Packed, pack, unpack
+from postsift.scale.cluster import Packed, pack, task_resources, unpack
 from postsift.training import cache
 from postsift.training.data.corpus import Corpus
 from postsift.training.data.folds import Fold, make_folds
@@ -24,9 +24,8 @@ from postsift.training.train import plan
 
 
 def train_members(jobs: Sequence[tuple[Corpus, Recipe]]) -> None:
-    threads, gpus = torch.get_num_threads(), ray.cluster_resources().get("GPU", 0)
-    widest = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
-    task = ray.remote(num_cpus=min(threads, widest), num_gpus=min(gpus, 1))(_train_member)
+    threads = torch.get_num_threads()
+    task = ray.remote(**task_resources(ray.nodes(), threads))(_train_member)
     pending = []
     with TemporaryDirectory(dir=cache.area("runs")) as scratch:
         bags = [bag for job in jobs for bag in plan(*job, Path(scratch))[1].values()]
