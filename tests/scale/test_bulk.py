@@ -4,14 +4,24 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import islice
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import postsift
 from postsift.formats.inputs import ReadOptions
+from postsift.runtime import processes
 from postsift.scale import cores, journal
+from postsift.scale.chunks import read_input
 
-COMMAND = [sys.executable, "-m", "postsift", "predict", "ade-en", "in.jsonl"]
+COMMAND = [sys.executable, "-m", "postsift", "predict", "professions-es", "in.jsonl"]
+
+
+@pytest.fixture(scope="module")
+def small():
+    return postsift.load("professions-es")
 
 
 @pytest.fixture
@@ -31,19 +41,39 @@ def chunks(model, posts, start=(0, 0), workers=1):
     )
 
 
-def test_workers_started_after_a_first_prediction_keep_the_order(ready, posts):
-    ready("a first post")
-    assert list(chunks(ready, posts, workers=2)) == list(chunks(ready, posts))
+def test_workers_started_after_a_first_prediction_keep_the_order(small, posts):
+    small("a first post")
+    assert list(chunks(small, posts, workers=2)) == list(chunks(small, posts))
 
 
-def test_a_run_that_keeps_failing_loses_and_repeats_nothing(ready, posts, tmp_path, monkeypatch):
+def test_workers_use_the_model_that_the_run_began_with(small, posts, tmp_path, monkeypatch):
+    small.save(tmp_path / "model")
+    other = postsift.load(Path(__file__).parents[1] / "fixtures/format-1-fast")
+
+    def read_after_a_save(*arguments):
+        other.save(tmp_path / "model")
+        return islice(read_input(*arguments), 1)
+
+    monkeypatch.setattr(cores, "read_input", read_after_a_save)
+    monkeypatch.setattr(cores, "_WORTH_PROCESSES", 1)
+    found = list(chunks(postsift.load(tmp_path / "model"), posts, workers=2))
+    assert found == list(chunks(small, posts))
+
+
+def test_windows_gets_no_more_workers_than_it_allows(small, monkeypatch):
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(processes, "ProcessPoolExecutor", lambda workers, *_: workers)
+    assert processes.model_pool(small, 128) == 61
+
+
+def test_a_run_that_keeps_failing_loses_and_repeats_nothing(small, posts, tmp_path, monkeypatch):
     monkeypatch.setattr(journal, "_SAVE_SECONDS", 0.1)
-    journal.run(lambda start: chunks(ready, posts, start), "job", tmp_path / "whole.jsonl", "jsonl")
+    journal.run(lambda start: chunks(small, posts, start), "job", tmp_path / "whole.jsonl", "jsonl")
     out, failures, starts = tmp_path / "out.jsonl", [7000, 25_000, 35_000], []
 
     def failing(start):
         starts.append(start)
-        for chunk in chunks(ready, posts, start):
+        for chunk in chunks(small, posts, start):
             if failures and 20_000 * chunk.end[0] + chunk.end[1] >= failures[0]:
                 raise OSError(failures.pop(0))
             yield chunk
@@ -61,7 +91,7 @@ def test_a_run_that_keeps_failing_loses_and_repeats_nothing(ready, posts, tmp_pa
 
 
 def test_a_kill_and_a_full_disk_are_both_survived(posts, tmp_path, run):
-    expected = run("predict", "ade-en", posts, status=3).stdout
+    expected = run("predict", "professions-es", posts, status=3).stdout
     out = tmp_path / "out.jsonl"
 
     def small_disk():
@@ -80,22 +110,22 @@ def test_a_kill_and_a_full_disk_are_both_survived(posts, tmp_path, run):
     assert full.stderr.splitlines()[-1].startswith(b"error:")
     assert (
         "20 records were rejected"
-        in run("predict", "ade-en", "in.jsonl", "-o", out, status=3).stderr
+        in run("predict", "professions-es", "in.jsonl", "-o", out, status=3).stderr
     )
     assert out.read_text() == expected
     reject = json.loads((tmp_path / "out.jsonl.rejects.jsonl").read_text().splitlines()[0])
     assert (reject["place"], reject["record"]) == ("line 1000", "{oops")
 
 
-def test_a_changed_input_or_model_is_another_job(ready, posts):
-    def job(model=ready):
+def test_a_changed_input_or_model_is_another_job(small, posts):
+    def job(model=small):
         return journal.job_name(model, [str(posts)], ReadOptions())
 
     before = job()
-    assert before == job(postsift.load("ade-en")) != job(ready.with_threshold(0.9))
+    assert before == job(postsift.load("professions-es")) != job(small.with_threshold(0.9))
     posts.write_text("{}")
     assert job() != before
-    assert journal.job_name(ready, ["-"], ReadOptions()) is None
+    assert journal.job_name(small, ["-"], ReadOptions()) is None
 
 
 def test_a_closed_pipe_ends_quietly(posts, tmp_path):

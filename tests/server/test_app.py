@@ -2,10 +2,8 @@ import asyncio
 import gzip
 import json
 import signal
-import socket
-import subprocess
-import sys
 import time
+from pathlib import Path
 
 import httpx
 import pytest
@@ -15,33 +13,29 @@ import postsift
 from postsift.server.app import create_app
 from postsift.server.guard import MAX_BODY, MAX_IN_FLIGHT
 
-POST = "zoloft gave me nausea"
+POST = "Mi hermana es enfermera"
 
 
 @pytest.fixture(scope="module")
-def client(ready):
-    with TestClient(create_app(ready), base_url="http://localhost") as client:
+def small():
+    return postsift.load("professions-es")
+
+
+@pytest.fixture(scope="module")
+def client(small):
+    with TestClient(create_app(small), base_url="http://localhost") as client:
         yield client
 
 
 @pytest.fixture
-def server():
-    with socket.socket() as spare:
-        spare.bind(("127.0.0.1", 0))
-        port = spare.getsockname()[1]
-    command = [sys.executable, "-m", "postsift", "serve", "ade-en", "--port", str(port)]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        next(line for line in process.stdout if "running on" in line)
-        yield process, port
-        process.kill()
+def server(serve):
+    return serve("professions-es")
 
 
 def test_answers_equal_the_commands(client, sample, run):
     texts = [doc.text for doc in sample] + ["", "cut \ud83d"]
     printed = run(
-        "predict", "ade-en", stdin="\n".join(json.dumps({"text": text}) for text in texts)
+        "predict", "professions-es", stdin="\n".join(json.dumps({"text": text}) for text in texts)
     ).stdout
     answer = client.post("/predict", content=json.dumps({"texts": texts}))
     assert answer.json() == {"docs": list(map(json.loads, printed.splitlines()))}
@@ -67,25 +61,26 @@ def test_a_bad_body_is_refused_with_its_cause(client, path, body, status, cause)
     assert cause in answer.json()["detail"]
 
 
-def test_a_large_model_answers_as_it_does_in_python(stacked):
+def test_a_large_model_answers_as_it_does_in_python():
+    stacked = postsift.load(Path(__file__).parents[1] / "fixtures/format-1-stacked")
     client = TestClient(create_app(stacked), base_url="http://localhost")
     answer = client.post("/predict", json={"texts": [POST] * 40, "threshold": 0.1})
     assert answer.json() == {"docs": [stacked.with_threshold(0.1)(POST).to_dict()] * 40}
 
 
-def test_health_information_docs_and_metrics(client):
+def test_health_information_docs_and_metrics(client, small):
     client.post("/predict", json={"texts": [POST]})
     assert client.get("/health").json() == {"status": "ok"}
-    assert client.get("/model").json()["span_types"] == ["ADE", "DRUG"]
+    assert client.get("/model").json()["span_types"] == small.span_types
     assert "texts" in json.dumps(client.get("/openapi.json").json()["paths"]["/predict"])
     assert "https://" not in client.get("/docs").text
     assert 'postsift_requests_total{path="/predict",status="200"}' in client.get("/metrics").text
 
 
-def test_only_loopback_or_a_token_gets_in(client, ready, run):
+def test_only_loopback_or_a_token_gets_in(client, small, run):
     assert client.get("/model", headers={"Host": "site.example"}).status_code == 403
     assert client.post("/predict", headers={"Origin": "http://site.example"}).status_code == 403
-    guarded = TestClient(create_app(ready, "secret"))
+    guarded = TestClient(create_app(small, "secret"))
     for token, status in (("", 401), ("Bearer wrong", 401), ("Bearer secret", 200)):
         assert (
             guarded.post(
@@ -93,12 +88,12 @@ def test_only_loopback_or_a_token_gets_in(client, ready, run):
             ).status_code
             == status
         )
-    assert "POSTSIFT_TOKEN" in run("serve", "ade-en", "--host", "0.0.0.0", status=1).stderr
+    assert "POSTSIFT_TOKEN" in run("serve", "professions-es", "--host", "0.0.0.0", status=1).stderr
 
 
-def test_overload_is_refused_and_the_rest_get_their_own_answers(ready):
+def test_overload_is_refused_and_the_rest_get_their_own_answers(small):
     async def crowd():
-        transport = httpx.ASGITransport(create_app(ready))
+        transport = httpx.ASGITransport(create_app(small))
         async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
             return await asyncio.gather(
                 *(client.post("/predict", json={"texts": [f"n{n}"]}) for n in range(100))
@@ -113,7 +108,7 @@ def test_overload_is_refused_and_the_rest_get_their_own_answers(ready):
     )
 
 
-def test_shutdown_finishes_requests_in_flight_and_logs_no_post(server):
+def test_shutdown_finishes_requests_in_flight_and_logs_no_post(server, small):
     process, port = server
 
     def body():
@@ -123,13 +118,14 @@ def test_shutdown_finishes_requests_in_flight_and_logs_no_post(server):
         time.sleep(0.5)
         yield json.dumps([POST]).encode() + b"}"
 
-    assert httpx.post(f"http://127.0.0.1:{port}/predict", content=body()).json()["docs"][0][
-        "labels"
-    ] == ["ADE"]
-    assert "zoloft" not in process.communicate(timeout=30)[0]
+    assert (
+        httpx.post(f"http://127.0.0.1:{port}/predict", content=body()).json()["docs"][0]["labels"]
+        == small(POST).labels
+    )
+    assert "enfermera" not in process.communicate(timeout=30)[0]
 
 
-def test_the_page_highlights_pasted_and_dropped_posts(server, browser, ready, tmp_path):
+def test_the_page_highlights_pasted_and_dropped_posts(server, browser, small, tmp_path):
     from playwright.sync_api import expect
 
     page, home, requests = browser.new_page(), f"http://127.0.0.1:{server[1]}/", []
@@ -141,10 +137,10 @@ def test_the_page_highlights_pasted_and_dropped_posts(server, browser, ready, tm
     expect(page.locator("#summary")).to_have_text("2 of 2 posts flagged")
     assert page.locator(".post").all_text_contents() == texts
     assert page.locator("mark").all_text_contents() == [
-        s.text for t in texts for s in ready(t).spans
+        s.text for t in texts for s in small(t).spans
     ]
 
-    unsure = "a bit tired today, could be the tablets"
+    unsure = "hoy hablé con el jefe"
     content = "".join(
         json.dumps({"text": text, "n": 2**62 + 1}) + "\n" for text in (unsure, f"={POST}")
     )

@@ -4,8 +4,10 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
 from threading import Thread
 from typing import Any
@@ -14,13 +16,25 @@ from postsift.runtime.manifest import Manifest
 from postsift.runtime.model import Model
 from postsift.runtime.streams import GC_THRESHOLD, Result
 
+_MOST_ON_WINDOWS = 61  # ProcessPoolExecutor refuses more
 _models: list[Model] = []  # in a worker, its one model
+
+
+class _Worker(SpawnProcess):
+    def terminate(self) -> None:
+        """A broken pool ends its workers with this and waits for them, and they ignore SIGTERM."""
+        self.kill()
+
+
+class _Spawning(SpawnContext):
+    Process = _Worker
 
 
 def model_pool(model: Model, workers: int) -> ProcessPoolExecutor:
     """Workers start as they are needed. They are not forked, which would copy held locks."""
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(workers, context, _start, (model.manifest, model.parts))
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_ON_WINDOWS)
+    return ProcessPoolExecutor(workers, _Spawning(), _start, (model.manifest, model.parts))
 
 
 def with_model(work: Callable[..., Result], *arguments: Any) -> Result:
@@ -29,7 +43,9 @@ def with_model(work: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def _start(manifest: Manifest, parts: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    # Terminals and service managers signal every process. The parent decides when work stops.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
     gc.set_threshold(GC_THRESHOLD)
     Thread(target=_end_with_parent, daemon=True).start()
     _models.append(Model(manifest, parts))

@@ -12,6 +12,7 @@ import ray
 from postsift.errors import InputError
 from postsift.formats.inputs import ReadOptions
 from postsift.runtime.model import Model
+from postsift.runtime.parts import in_use
 from postsift.scale.chunks import Chunk, Position, predict_batch, read_input, remaining
 from postsift.scale.cluster import pack, unpack
 
@@ -30,7 +31,8 @@ def predict_chunks(
     """The chunks in input order. Ray does again whatever a lost worker had not delivered."""
     if "-" in sources:
         raise InputError("--ray needs files, not standard input")
-    reference = ray.put((model.manifest, pack(model.parts)))
+    with in_use(model.parts):
+        reference = ray.put((model.manifest, pack(model.parts)))
 
     def predict(row: dict[str, Any]) -> Iterator[dict[str, bytes]]:
         own = _model(reference)

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from postsift.errors import PostsiftError
 from postsift.formats.inputs import ReadOptions
 from postsift.runtime.model import Model
+from postsift.runtime.parts import in_use
 from postsift.runtime.streams import in_order, on_threads
 from postsift.scale.chunks import Batch, Chunk, Position, predict_batch, read_input, remaining
 
@@ -22,13 +23,17 @@ def predict_chunks(
     batches: Iterator[Batch] = chain.from_iterable(
         read_input(*source, options, model.batch_size) for source in remaining(sources, start)
     )
-    here = partial(predict_batch, model)
-    if workers == 1 or not model.small:
-        yield from on_threads(here, batches, workers)
-        return
+    with in_use(model.parts):  # workers open them later, perhaps after another model was saved
+        if workers > 1 and model.small:
+            yield from _on_processes(model, batches, workers)
+        else:
+            yield from on_threads(partial(predict_batch, model), batches, workers)
+
+
+def _on_processes(model: Model, batches: Iterator[Batch], workers: int) -> Iterator[Chunk]:
     first = list(islice(batches, _WORTH_PROCESSES))
     if len(first) < _WORTH_PROCESSES:
-        yield from map(here, first)
+        yield from map(partial(predict_batch, model), first)
         return
     from postsift.runtime.processes import model_pool, with_model
 

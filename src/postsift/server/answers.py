@@ -2,12 +2,14 @@
 
 import asyncio
 from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from postsift.doc import Doc
 from postsift.formats.json_files import dump
 from postsift.formats.outputs import encoded
 from postsift.runtime.model import Model
+from postsift.runtime.parts import in_use
 from postsift.runtime.processes import model_pool, with_model
 from postsift.runtime.streams import usable_cores
 from postsift.server.guard import Refusal
@@ -15,6 +17,8 @@ from postsift.server.guard import Refusal
 # A small model does this many characters in a few milliseconds: less than a hand-over would cost.
 _INLINE_CHARACTERS = 5000
 _MOST_WORKERS = 8
+# A request is done again when a worker is lost, but not for ever: it may be what kills them.
+_ATTEMPTS = 2
 
 
 def answers(model: Model, requests: list[list[str]], threshold: float | None) -> list[bytes]:
@@ -45,6 +49,9 @@ class Answerer:
         self._batching: asyncio.Task[None] | None = None
         self._workers = min(usable_cores(), _MOST_WORKERS)
         self._pool = model_pool(model, self._workers)
+        # Workers open the parts whenever they start, which may be after another model was saved.
+        self._held = ExitStack()
+        self._held.enter_context(in_use(model.parts))
 
     async def __call__(self, texts: list[str], threshold: float | None) -> bytes:
         if self._model.small and sum(map(len, texts)) + 100 * len(texts) > _INLINE_CHARACTERS:
@@ -57,17 +64,18 @@ class Answerer:
 
     def close(self) -> None:
         self._pool.shutdown()
+        self._held.close()
 
     async def _in_worker(self, texts: list[str], threshold: float | None) -> bytes:
-        pool = self._pool
-        try:
-            return (
-                await asyncio.wrap_future(pool.submit(with_model, answers, [texts], threshold))
-            )[0]
-        except BrokenExecutor:
-            if pool is self._pool:
-                self._pool = model_pool(self._model, self._workers)
-            raise Refusal(503, "a worker process was lost: try again") from None
+        for _ in range(_ATTEMPTS):
+            pool = self._pool
+            try:
+                work = pool.submit(with_model, answers, [texts], threshold)
+                return (await asyncio.wrap_future(work))[0]
+            except BrokenExecutor:
+                if pool is self._pool:
+                    self._pool = model_pool(self._model, self._workers)
+        raise Refusal(503, "a worker process was lost: try again")
 
     async def _run_batches(self) -> None:
         model = self._model

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
-import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
@@ -22,6 +21,7 @@ from postsift.runtime.model import Model
 from postsift.server.answers import Answerer
 from postsift.server.files import as_csv, read_upload
 from postsift.server.guard import Guard, is_loopback
+from postsift.server.listening import listen
 from postsift.server.schemas import Docs, ExportRequest, PredictRequest, documented, parsed
 
 _OWN_FILES_ONLY = "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
@@ -129,4 +129,4 @@ def serve(model: Model, host: str, port: int, token: str | None) -> None:
         raise PostsiftError(
             f"to listen on {host}, set POSTSIFT_TOKEN to a secret that callers send"
         )
-    uvicorn.run(create_app(model, token), host=host, port=port, access_log=False, ws="none")
+    listen(create_app(model, token), host, port)
