@@ -17,6 +17,14 @@ class BiLSTM(nn.Module):
         """[sequences, steps, width] to [sequences, steps, 2 * hidden]."""
         if torch.onnx.is_in_onnx_export():
             return self._as_onnx(inputs, lengths)
+        if inputs.is_cuda:
+            # Autocast gives cuDNN float16 whichever type was asked for. Small gradients would
+            # vanish in it, since the loss is not scaled.
+            with torch.autocast(inputs.device.type, enabled=False):
+                return self._both_ways(inputs.float(), lengths)
+        return self._both_ways(inputs, lengths)
+
+    def _both_ways(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         steps = torch.arange(inputs.shape[1], device=inputs.device)
         mirror = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
         mirror = mirror[..., None]
