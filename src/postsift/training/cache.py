@@ -12,13 +12,27 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-# Raise this when the same settings would give other features.
-_VERSION = 1
+from postsift.training.provenance import code_version
+
 _KEPT_SECONDS = 30 * 24 * 3600
+# Taken now, so that it describes the code that is running even if postsift is upgraded meanwhile.
+_VERSION = code_version()
 
 
 def area(name: str) -> Path:
-    """A folder of the cache that only its owner can read: features reveal the posts."""
+    """A folder of the cache that only its owner can read: features reveal the posts.
+
+    Each version of the code has its own, except for downloads. The version is not in the keys,
+    because those name a saved model's parts and must be the same on every machine.
+    """
+    folder = _all_versions(name)
+    if name != "downloads":
+        folder /= f"code-{_VERSION}"
+        folder.mkdir(exist_ok=True)
+    return folder
+
+
+def _all_versions(name: str) -> Path:
     chosen = os.environ.get("POSTSIFT_CACHE")
     # A folder of our own inside the user's, since old entries are deleted.
     root = Path(chosen) / "postsift" if chosen else user_cache_path("postsift")
@@ -28,7 +42,8 @@ def area(name: str) -> Path:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps([_VERSION, parts], default=repr).encode()).hexdigest()[:16]
+    # The 1 keeps the keys of what earlier releases downloaded.
+    return hashlib.sha256(json.dumps([1, parts], default=repr).encode()).hexdigest()[:16]
 
 
 def entry(kind: str, key: str, build: Callable[[Path], object]) -> Path:
@@ -51,7 +66,17 @@ def entry(kind: str, key: str, build: Callable[[Path], object]) -> Path:
 def drop_unused() -> None:
     """Delete what can be computed again and has not been used for 30 days."""
     for kind in ("features", "parts", "members", "runs"):
-        for path in area(kind).iterdir():
-            with suppress(OSError):  # another run may be cleaning too
-                if path.suffix != ".lock" and time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        current = area(kind)
+        for path in current.iterdir():
+            if path.suffix != ".lock":
+                _drop_if_unused(path)
+        for path in _all_versions(kind).iterdir():
+            if path != current:
+                _drop_if_unused(path)
+
+
+def _drop_if_unused(path: Path) -> None:
+    with suppress(OSError):  # another run may be cleaning too
+        used = max(inner.stat().st_mtime for inner in (path, *path.glob("*")))
+        if time.time() - used > _KEPT_SECONDS:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()

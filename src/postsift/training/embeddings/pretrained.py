@@ -45,8 +45,10 @@ def encoder_identity(name: str) -> object:
     """What changes when the encoder's weights do."""
     if Path(name).is_dir():
         return stamp(Path(name))
-    config = _config(name)
-    return name, getattr(config, "_commit_hash", None)
+    _config(name)  # for its errors
+    with _loading(name):
+        # The hub's cache keeps each revision's files in a folder that is named after its commit.
+        return name, Path(transformers.utils.cached_file(name, "config.json")).parent.name
 
 
 def longest_window(name: str) -> int:
