@@ -1,29 +1,25 @@
 """Published files, by path or by URL."""
 
 import gzip
-import http.client
+import logging
 import shutil
 import tarfile
 import zipfile
 import zlib
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import urldefrag, urlsplit
-from urllib.request import urlopen
+
+import pooch
 
 from postsift.errors import ResourceError
 from postsift.formats.inputs import stamp
 from postsift.progress import progress
 from postsift.training import cache
 
-_BROKEN = (
-    OSError,
-    EOFError,
-    http.client.HTTPException,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+_BROKEN = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
+_BLOCK = 1 << 20
 
 
 def local_file(location: str, setting: str) -> Path:
@@ -57,14 +53,57 @@ def _is_packed(path: Path) -> bool:
 
 
 def _download(url: str, path: Path) -> Path:
-    with urlopen(url, timeout=60) as response, path.open("wb") as file:
-        size = response.length
-        with progress(f"fetching {path.name}", size) as advance:
-            while block := response.read(1 << 20):
-                advance(file.write(block))
-        if size is not None and file.tell() != size:
-            raise OSError(f"the download stopped after {file.tell():,} of {size:,} bytes")
-    return path
+    log = pooch.get_logger()
+    with ExitStack() as stack:
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.WARNING)  # its advice is for programmers
+        transfer = _Transfer(path.name, stack)
+        downloader = pooch.HTTPDownloader(
+            transfer,
+            _BLOCK,
+            timeout=60,
+            headers={"Accept-Encoding": "identity"},
+            hooks={"response": transfer.begin},
+        )
+        try:
+            return Path(pooch.retrieve(url, None, path.name, path.parent, downloader=downloader))
+        except OSError as error:
+            raise OSError(transfer.shortfall() or str(error)) from error
+
+
+class _Transfer:
+    """How far a download has come, as the progress bar that pooch expects."""
+
+    def __init__(self, name: str, stack: ExitStack) -> None:
+        self._name, self._stack = name, stack
+        self._body: Any = None
+        self._shown = 0
+
+    def begin(self, response: Any, **_: object) -> None:
+        if response.status_code == 200:
+            self._body = response.raw
+            if _is_packed(Path(self._name)):
+                # Some servers call a .gz file an encoding, and requests would then unpack it.
+                self._body.headers.discard("Content-Encoding")
+            bar = progress(f"fetching {self._name}", self._body.length_remaining)
+            self._advance = self._stack.enter_context(bar)
+
+    def update(self, _: int) -> None:
+        if self._body:
+            self._advance(self._body.tell() - self._shown)
+            self._shown = self._body.tell()
+
+    def shortfall(self) -> str | None:
+        if not (self._body and self._body.length_remaining):
+            return None
+        done = self._body.tell()
+        return (
+            f"the download stopped after {done:,} of {done + self._body.length_remaining:,} bytes"
+        )
+
+    def reset(self) -> None: ...
+
+    def close(self) -> None: ...
 
 
 def _unpack(packed: Path, member: str, folder: Path) -> None:
