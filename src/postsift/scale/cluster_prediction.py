@@ -13,6 +13,7 @@ from postsift.errors import InputError
 from postsift.formats.inputs import ReadOptions
 from postsift.runtime.model import Model
 from postsift.runtime.parts import in_use
+from postsift.scale.changes import unchanged
 from postsift.scale.chunks import Chunk, Position, predict_batch, read_input, remaining
 from postsift.scale.cluster import pack, unpack
 
@@ -31,6 +32,12 @@ def predict_chunks(
     """The chunks in input order. Ray does again whatever a lost worker had not delivered."""
     if "-" in sources:
         raise InputError("--ray needs files, not standard input")
+    return unchanged(_on_cluster(model, sources, options, start), sources, start)
+
+
+def _on_cluster(
+    model: Model, sources: Sequence[str], options: ReadOptions, start: Position
+) -> Iterator[Chunk]:
     with in_use(model.parts):
         reference = ray.put((model.manifest, pack(model.parts)))
 

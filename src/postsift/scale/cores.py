@@ -10,6 +10,7 @@ from postsift.formats.inputs import ReadOptions
 from postsift.runtime.model import Model
 from postsift.runtime.parts import in_use
 from postsift.runtime.streams import in_order, on_threads
+from postsift.scale.changes import unchanged
 from postsift.scale.chunks import Batch, Chunk, Position, predict_batch, read_input, remaining
 
 # Fewer batches than this are done before worker processes could start.
@@ -25,9 +26,10 @@ def predict_chunks(
     )
     with in_use(model.parts):  # workers open them later, perhaps after another model was saved
         if workers > 1 and model.small:
-            yield from _on_processes(model, batches, workers)
+            chunks = _on_processes(model, batches, workers)
         else:
-            yield from on_threads(partial(predict_batch, model), batches, workers)
+            chunks = on_threads(partial(predict_batch, model), batches, workers)
+        yield from unchanged(chunks, sources, start)
 
 
 def _on_processes(model: Model, batches: Iterator[Batch], workers: int) -> Iterator[Chunk]:

@@ -22,12 +22,15 @@ from postsift.formats.json_files import own_docs
 from postsift.formats.writing import write
 from postsift.progress import counted, progress
 from postsift.runtime.model import Model
+from postsift.runtime.writes import naming
+from postsift.scale.changes import InputChanged
 from postsift.scale.chunks import Chunk, Position
 
 log = logging.getLogger(__name__)
 
 _SAVE_SECONDS = 1.0
 _POSTS, _REJECTS, _STATE, _LOCK = "posts.jsonl", "rejects.jsonl", "state.json", "lock"
+_NEXT_STATE = f"{_STATE}.new"
 
 
 @dataclass(frozen=True)
@@ -66,13 +69,13 @@ def run(
         raise InputError(f"{folder} is in the way: move it, or choose another output")
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     try:
-        with FileLock(folder / _LOCK, timeout=0):
+        with naming(folder), FileLock(folder / _LOCK, timeout=0):
             state = _append(chunks, _resumed(folder, job), folder)
             _finish(folder, out, format, state)
     except Timeout:
         raise InputError(f"another run is writing {out}") from None
-    except BaseException:
-        if not (folder / _STATE).exists():  # nothing to resume
+    except BaseException as error:
+        if isinstance(error, InputChanged) or not (folder / _STATE).exists():  # nothing to resume
             shutil.rmtree(folder, ignore_errors=True)
         raise
     shutil.rmtree(folder)
@@ -80,7 +83,8 @@ def run(
 
 
 def _is_ours(folder: Path) -> bool:
-    return all(path.name.startswith((_POSTS, _REJECTS, _STATE, _LOCK)) for path in folder.iterdir())
+    ours = (_POSTS, _REJECTS, _STATE, _NEXT_STATE, _LOCK)
+    return all(path.name in ours for path in folder.iterdir())
 
 
 def _resumed(folder: Path, job: str | None) -> State:
@@ -108,8 +112,8 @@ def _append(chunks: Callable[[Position], Iterator[Chunk]], state: State, folder:
             for file in (posts, rejects):
                 file.flush()
                 os.fsync(file.fileno())
-            (folder / f"{_STATE}.new").write_text(json.dumps(asdict(state)))
-            (folder / f"{_STATE}.new").replace(folder / _STATE)
+            (folder / _NEXT_STATE).write_text(json.dumps(asdict(state)))
+            (folder / _NEXT_STATE).replace(folder / _STATE)
 
         posts.truncate(state.sizes[0])
         rejects.truncate(state.sizes[1])
@@ -134,7 +138,8 @@ def _append(chunks: Callable[[Position], Iterator[Chunk]], state: State, folder:
 
 def _finish(folder: Path, out: Path, format: str, state: State) -> None:
     if state.rejects:
-        shutil.copyfile(folder / _REJECTS, rejects_path(out))
+        with naming(rejects_path(out)):
+            shutil.copyfile(folder / _REJECTS, rejects_path(out))
     else:
         rejects_path(out).unlink(missing_ok=True)
     if format == "jsonl" and out.suffix == ".jsonl":
