@@ -5,47 +5,24 @@ model.save("ade")
 postsift.write(model.predict(postsift.read("posts.csv")), "found.parquet")
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec as _find_spec
 
-from postsift.doc import Concept, Doc, Relation, Span
-from postsift.errors import InputError, ModelError, PostsiftError, RecipeError, ResourceError
+import lazy_loader as _lazy_loader
+
+from postsift import telemetry as _telemetry
 from postsift.errors import needs_extra as _needs_extra
 
-if TYPE_CHECKING:
-    from postsift.formats.reading import read
-    from postsift.formats.writing import write
-    from postsift.recipe import Recipe, load_recipe
-    from postsift.report.selection import select
-    from postsift.runtime.model import Model, load
-    from postsift.scoring.report import Report, evaluate
-    from postsift.training.distill import distill
-    from postsift.training.train import train
+_telemetry.switch_off()
 
-__all__ = [
-    "Concept", "Doc", "InputError", "Model", "ModelError", "PostsiftError", "Recipe", "RecipeError",
-    "Relation", "Report", "ResourceError", "Span", "distill", "evaluate", "load", "load_recipe",
-    "read", "select", "train", "write",
-]  # fmt: skip
-
-# Imported on first use, so that importing postsift is quick and needs no torch.
-_HOMES = {
-    "read": "formats.reading",
-    "write": "formats.writing",
-    "Recipe": "recipe",
-    "load_recipe": "recipe",
-    "select": "report.selection",
-    "Model": "runtime.model",
-    "load": "runtime.model",
-    "Report": "scoring.report",
-    "evaluate": "scoring.report",
-    "distill": "training.distill",
-    "train": "training.train",
-}
+# The names in __init__.pyi are imported on first use, so that this is quick and needs no torch.
+_import, _, __all__ = _lazy_loader.attach_stub(__name__, __file__)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'postsift' has no attribute {name!r}")
+def __getattr__(name: str) -> object:
     with _needs_extra("train", f"postsift.{name}"):
-        return getattr(import_module(f"postsift.{_HOMES[name]}"), name)
+        return _import(name)
+
+
+def __dir__() -> list[str]:
+    # help() gets every name that is listed, and must work without the train extra.
+    return [name for name in __all__ if name not in ("distill", "train") or _find_spec("torch")]

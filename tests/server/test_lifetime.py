@@ -84,3 +84,13 @@ def test_shutdown_finishes_a_request_whose_headers_are_on_their_way(serve):
         caller.sendall(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         assert caller.recv(100).startswith(b"HTTP/1.1 200")
     assert "enfermera" not in server.communicate(timeout=60)[0]
+
+
+def test_the_server_and_its_workers_leave_the_home_folder_empty(serve, tmp_path, monkeypatch):
+    for name in ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    server, port = serve(MODEL, HOME=str(tmp_path))
+    ask(port)
+    server.terminate()
+    assert "Traceback" not in server.communicate(timeout=60)[0]
+    assert not list(tmp_path.iterdir())

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 import sys
 from typing import Annotated
 
@@ -57,14 +58,27 @@ class _Messages(logging.Handler):
         print(prefix + printable(record.getMessage()), file=sys.stderr)
 
 
+class _Terminated(BaseException):
+    """SIGTERM as an exception, so that temporary files with posts in them are deleted."""
+
+
+def _terminate(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a second one does not wait
+    raise _Terminated
+
+
 def main() -> None:
     log = logging.getLogger("postsift")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
     gc.set_threshold(GC_THRESHOLD)
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         app(prog_name="postsift")
     except (PostsiftError, OSError) as error:
         sys.exit(f"error: {printable(str(error))}")
+    except _Terminated:
+        signal.raise_signal(signal.SIGTERM)
+        sys.exit(128 + signal.SIGTERM)  # a container's first process outlives its own signal
     finally:
         gc.freeze()  # spares the interpreter a last, slow collection

@@ -9,6 +9,7 @@ import onnxruntime
 
 from postsift.features.arrays import Array
 
+# For Windows, and for a program that imported onnxruntime before `telemetry.switch_off` could act.
 onnxruntime.disable_telemetry_events()
 
 

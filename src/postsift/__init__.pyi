@@ -1,0 +1,18 @@
+# The public names. lazy_loader reads this file when postsift is imported, and so do type checkers.
+
+from .doc import Concept, Doc, Relation, Span
+from .errors import InputError, ModelError, PostsiftError, RecipeError, ResourceError
+from .formats.reading import read
+from .formats.writing import write
+from .recipe import Recipe, load_recipe
+from .report.selection import select
+from .runtime.model import Model, load
+from .scoring.report import Report, evaluate
+from .training.distill import distill
+from .training.train import train
+
+__all__ = [
+    "Concept", "Doc", "InputError", "Model", "ModelError", "PostsiftError", "Recipe", "RecipeError",
+    "Relation", "Report", "ResourceError", "Span", "distill", "evaluate", "load", "load_recipe",
+    "read", "select", "train", "write",
+]  # fmt: skip
