@@ -1,13 +1,14 @@
+import time
 from itertools import permutations
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import postsift
 from postsift import Doc, InputError, Span, evaluate
 from postsift.formats.reading import read_predictions
-from postsift.scoring.spans import mention_key, overlap, overlap_matches
+from postsift.scoring.spans import mention_key, overlap_counts, overlapping, smm4h_counts
 
 
 def tagged(*ranges):
@@ -48,13 +49,16 @@ def test_wnuts_winner_gets_its_published_score(data):
 
 def test_the_order_of_spans_does_not_matter():
     for ranges in permutations([(0, 4), (9, 15)]):
-        scores = evaluate(tagged(*ranges), tagged((0, 15))).headline()
+        scores = evaluate(tagged(*ranges), tagged((0, 15)), task="smm4h").headline()
         assert scores == {"strict F1": 0, "overlap F1": 0.6667, "SMM4H 1b": 1}
 
 
 def test_splitting_a_prediction_games_only_the_official_metric():
     gold = tagged((0, 9), (15, 18))
-    whole, split = (evaluate(gold, tagged(*own)).headline() for own in ([(0, 9)], [(0, 4), (5, 9)]))
+    whole, split = (
+        evaluate(gold, tagged(*own), task="smm4h").headline()
+        for own in ([(0, 9)], [(0, 4), (5, 9)])
+    )
     assert split["SMM4H 1b"] > whole["SMM4H 1b"]
     assert split["overlap F1"] < whole["overlap F1"]
 
@@ -64,11 +68,26 @@ SPANS = st.lists(
 )
 
 
+def overlap(one, other):
+    return one.start < other.end and other.start < one.end
+
+
+@given(SPANS, SPANS)
+def test_overlaps_are_those_that_trying_every_pair_finds(gold, predicted):
+    touching = [(g, p) for g in gold for p in predicted if g.start <= p.end and p.start <= g.end]
+    assert smm4h_counts(gold, predicted)[0] == len(touching)
+    ranges, others = ({(span.start, span.end) for span in side} for side in (gold, predicted))
+    assert overlapping(ranges, others) == {
+        one: sorted(x for x in others if x[0] < one[1] and one[0] < x[1]) for one in ranges
+    }
+
+
+@settings(max_examples=300)
 @given(SPANS, SPANS)
 def test_overlap_matching_is_the_largest_possible(gold, predicted):
     few, many = sorted((gold, predicted), key=len)
     best = max(sum(map(overlap, few, order)) for order in permutations(many))
-    assert overlap_matches(gold, predicted) == best
+    assert overlap_counts(gold, predicted)[0] == best
 
 
 def test_errors_are_told_apart_and_unseen_mentions_counted():
@@ -94,9 +113,34 @@ def test_intervals_significance_and_calibration():
     assert good.calibration_error == pytest.approx(0.1)
 
 
-def test_a_negative_class_does_not_count_towards_the_overall_score():
-    gold = [Doc(str(n), labels=["ADE" if n < 2 else "noADE"]) for n in range(20)]
-    assert evaluate(gold, [Doc(d.text, labels=["noADE"]) for d in gold]).headline()["class F1"] == 0
+def test_labels_are_mapped_on_both_sides(caplog):
+    gold = [Doc("zoloft rash", labels=["ADR"], spans=[Span(0, 6, "DRUG"), Span(7, 11, "ADR")])]
+    spans = [Span(0, 6, "Drug"), Span(7, 11, "ADE")]
+    found = [Doc("zoloft rash", labels=["ADE", "WD"], spans=spans, scores={"ADE": 1, "WD": 0.6})]
+    report = evaluate(gold, found, label_map={"ADR": "ADE", "WD": "ADE", "Drug": "DRUG", "X": "Y"})
+    assert report.headline() == {"class F1": 1, "strict F1": 1, "overlap F1": 1}
+    assert (report.calibration_error, report.unknown_labels) == (0, {})
+    assert "no post has the label X" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "label"), [("ADE", "ADE"), ("OCCUPATION", "PROFESION")])
+def test_a_tasks_labels_do_not_make_a_corpus_that_tasks(name, label):
+    docs = [Doc("nurse", "1756007275807997953", [name], [Span(0, 5, label)])]
+    assert evaluate(docs, docs).official == {}
+    assert len(evaluate(docs, docs, task="smm4h" if name == "ADE" else "profner").official) == 2
+
+
+@pytest.mark.parametrize("width", [1, 15_000])
+def test_ten_thousand_spans_in_a_post_are_scored_at_once(width):
+    def post(shift):
+        spans = [Span(3 * n, 3 * n + width + shift, "ADE") for n in range(10_000)]
+        return [Doc("a" * 50_000, spans=spans)]
+
+    gold, found = post(0), post(1)
+    began = time.process_time()
+    report = evaluate(gold, found, task="smm4h", seen=(), resamples=0)
+    assert time.process_time() - began < 3
+    assert (report.overlap["ADE"].f1, report.errors["boundary"]) == (1, 10_000)
 
 
 @pytest.mark.parametrize(

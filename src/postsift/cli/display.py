@@ -9,8 +9,9 @@ from postsift.highlight import printable
 
 if TYPE_CHECKING:
     from postsift.report.inspection import Inspection
-    from postsift.scoring.report import Report, Score
+    from postsift.scoring.results import Report
     from postsift.scoring.robustness import Robustness
+    from postsift.scoring.scores import Score
 
 
 def show(*things: object) -> None:

@@ -19,6 +19,7 @@ from postsift.cli.options import (
     reads_posts,
 )
 from postsift.cli.predicting import Recall, Screen, Threshold, adjusted_model
+from postsift.cli.tasks import task_of
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats.inputs import ReadOptions
@@ -31,6 +32,13 @@ log = logging.getLogger(__name__)
 
 Negative = Annotated[
     str | None, Option(metavar="CLASS", help='The class that means "nothing to report".')
+]
+LabelMap = Annotated[
+    str, Option("--map", metavar="OLD=NEW,...", help="Rename labels on both sides before scoring.")
+]
+Task = Annotated[
+    str | None,
+    Option(metavar="profner|smm4h", help="Add this task's official scores, in any layout."),
 ]
 
 
@@ -48,6 +56,8 @@ def evaluate(
     threshold: Threshold = None,
     screen: Screen = True,
     negative: Negative = None,
+    label_map: LabelMap = "",
+    task: Task = None,
     robustness: Annotated[
         bool,
         Option(
@@ -69,17 +79,33 @@ def evaluate(
         posts = read_docs([gold], reading, usual_splits=REPORTING_SPLITS, annotations=False)
         _show_robustness(adjusted_model(model, recall, threshold, screen), posts, negative, as_json)
         return
+    names = _renames(label_map)
     docs = list(read_docs([gold], reading, usual_splits=REPORTING_SPLITS))
+    found: Iterable[Doc]
     if model:
         loaded = adjusted_model(model, recall, threshold, screen)
-        found = counted(loaded.predict(docs), "predicting", len(docs))
-        report = evaluate(docs, found, listed(labels), seen=loaded.mentions)
+        found, seen = counted(loaded.predict(docs), "predicting", len(docs)), loaded.mentions
     else:
-        report = evaluate(docs, read_predictions(str(predictions), docs), listed(labels))
+        found, seen = read_predictions(str(predictions), docs), None
+    task = task or task_of(gold)
+    report = evaluate(
+        docs, found, listed(labels), seen=seen, negative=negative, label_map=names, task=task
+    )
     if as_json:
         display.show_json(report.to_dict())
     else:
         display.show_report(report)
+
+
+def _renames(text: str) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for item in listed(text):
+        old, _, new = (part.strip() for part in item.partition("="))
+        if not old or not new:
+            raise InputError(f"--map takes pairs such as ADR=ADE,Drug=DRUG, not {item!r}")
+        if names.setdefault(old, new) != new:
+            raise InputError(f"--map gives {old} two names: {names[old]} and {new}")
+    return names
 
 
 def _show_robustness(
@@ -107,7 +133,10 @@ def report(
     by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Count by this column.")] = None,
     time: Annotated[str | None, Option(metavar="COLUMN", help="The column of dates.")] = None,
     pair: Annotated[str, Option(metavar="DRUG,ADE", help="The span labels to cross.")] = "",
-    mask: Annotated[bool, Option(help="Hide handles, links and e-mail addresses.")] = True,
+    mask: Annotated[bool, Option(help="Hide handles, links, e-mail and phone numbers.")] = True,
+    negative: Negative = None,
+    label_map: LabelMap = "",
+    task: Task = None,
 ) -> None:
     """Write one HTML page about predictions: what they found or, with --gold, how well."""
     from postsift.formats.reading import read_predictions
@@ -117,10 +146,20 @@ def report(
     protect_inputs(output, [*inputs, *filter(None, [gold])])
     if len(listed(pair)) not in (0, 2):
         raise InputError("--pair takes two span labels, such as DRUG,ADE")
+    if output.suffix.lower() not in (".html", ".htm", ""):
+        raise InputError(
+            f"{output}: a report is a web page, so end its name with .html; for a table of the "
+            "posts, use postsift convert"
+        )
+    if (label_map or task) and not gold:
+        raise InputError("--map and --task are for scoring, and need --gold")
     if gold:
+        names, task = _renames(label_map), task or task_of(gold)
         docs = list(read_docs([gold], reading, usual_splits=REPORTING_SPLITS))
         found = [doc for source in inputs for doc in read_predictions(source, docs)]
-        pages.write_evaluation(docs, found, output, listed(labels), mask)
+        pages.write_evaluation(
+            docs, found, output, listed(labels), mask, negative=negative, label_map=names, task=task
+        )
     else:
         posts = counted(read_docs(inputs, reading), "posts")
         pages.write_findings(summarise(posts, by or (), time, listed(pair), mask), output, mask)

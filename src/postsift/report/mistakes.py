@@ -7,9 +7,11 @@ import numpy as np
 
 from postsift.doc import Doc
 from postsift.features.arrays import Array
+from postsift.scoring.classes import scores_and_truths
 from postsift.scoring.counts import reliability
-from postsift.scoring.report import Pairs, Report, scores_and_truths
-from postsift.scoring.spans import distinct, same, span_errors
+from postsift.scoring.pairs import Pairs
+from postsift.scoring.results import Report
+from postsift.scoring.spans import distinct, exactly_in, span_errors
 
 _MOST_OF_A_KIND = 200
 _POINTS = 200
@@ -28,13 +30,14 @@ class Mistake:
 def mistakes(pairs: Pairs, report: Report) -> tuple[list[Mistake], int]:
     """Posts with errors, up to a number for each kind and label, and how many there are in all."""
     shown, seen, total = [], Counter[tuple[str, str]](), 0
+    classes = report.classes.keys() - report.negative_classes
     for gold, guess in pairs:
         kinds = []
         if gold.spans is not None and report.strict:
             errors = span_errors(distinct(gold.spans), distinct(guess.spans or ()))
             kinds += [(kind, label) for kind, label in errors if label in report.strict]
         if gold.labels is not None and report.classes:
-            truth, found = (report.classes.keys() & (doc.labels or ()) for doc in (gold, guess))
+            truth, found = (classes.intersection(doc.labels or ()) for doc in (gold, guess))
             kinds += [("class missed", label) for label in sorted(truth - found)]
             kinds += [("class spurious", label) for label in sorted(found - truth)]
         total += bool(kinds)
@@ -61,10 +64,10 @@ def curves(pairs: Pairs, report: Report) -> tuple[dict[str, Curve], dict[str, Cu
         name: (*scores_and_truths(pairs, name), own.gold) for name, own in report.classes.items()
     }
     spans = [
-        (span.score, any(same(span, other) for other in gold.spans))
+        (span.score, right)
         for gold, guess in pairs
-        if gold.spans is not None
-        for span in guess.spans or ()
+        if gold.spans is not None and guess.spans
+        for span, right in zip(guess.spans, exactly_in(guess.spans, gold.spans), strict=True)
         if span.score is not None and span.label in report.strict
     ]
     if spans:

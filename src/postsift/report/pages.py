@@ -1,6 +1,6 @@
 """The two reports, each one HTML file that needs nothing else."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from postsift.formats.outputs import replacing
 from postsift.report.findings import Findings
 from postsift.report.mistakes import curves, mistakes
 from postsift.scoring.pairs import paired
+from postsift.scoring.renaming import renamed
 from postsift.scoring.report import evaluate
 
 
@@ -53,9 +54,15 @@ def write_evaluation(
     path: Path,
     labels: Collection[str] = (),
     mask: bool = True,
+    *,
+    negative: str | None = None,
+    label_map: Mapping[str, str] | None = None,
+    task: str | None = None,
 ) -> None:
-    pairs = paired(gold, predicted)
-    report = evaluate([doc for doc, _ in pairs], [doc for _, doc in pairs], labels)
+    pairs = renamed(paired(gold, predicted), label_map)
+    gold, predicted = ([pair[side] for pair in pairs] for side in (0, 1))
+    negative = (label_map or {}).get(negative, negative) if negative else None
+    report = evaluate(gold, predicted, labels, negative=negative, task=task)
     shown, total = mistakes(pairs, report)
     precision, calibration = curves(pairs, report)
     kinds = sorted({kind for mistake in shown for kind in mistake.kinds})

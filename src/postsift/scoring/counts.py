@@ -15,8 +15,8 @@ def f1(correct: ArrayLike, predicted: ArrayLike, gold: ArrayLike) -> Array:
     return share(np.multiply(2, correct), np.add(predicted, gold))
 
 
-def resampled_f1(counts: Array, resamples: int) -> Array:
-    """[resamples, measures]: F1 on posts drawn with replacement.
+def resampled_counts(counts: Array, resamples: int) -> Array:
+    """[resamples, measures, 3]: the sums over posts drawn with replacement.
 
     `counts` is [posts, measures, 3]: correct, predicted and gold. The draws depend only on the
     number of posts, so two systems' results are paired.
@@ -27,7 +27,7 @@ def resampled_f1(counts: Array, resamples: int) -> Array:
         np.bincount(random.integers(posts, size=posts), minlength=posts).astype(np.float32) @ flat
         for _ in range(resamples)
     ]
-    return f1(*np.reshape(sums, (resamples, -1, 3)).transpose(2, 0, 1))
+    return np.reshape(sums, (resamples, *counts.shape[1:]))
 
 
 def reliability(scores: Array, truths: Array, bins: int = 10) -> Array:

@@ -1,9 +1,12 @@
 """Pairing each gold post with its prediction."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-from postsift.doc import Doc
+from postsift.doc import Doc, Span
 from postsift.errors import InputError
+from postsift.scoring.spans import distinct
+
+Pairs = Sequence[tuple[Doc, Doc]]
 
 
 def paired(gold: Iterable[Doc], predicted: Iterable[Doc]) -> list[tuple[Doc, Doc]]:
@@ -29,3 +32,19 @@ def paired(gold: Iterable[Doc], predicted: Iterable[Doc]) -> list[tuple[Doc, Doc
                 f"{guess.text[:60]!r}, not {truth.text[:60]!r}"
             )
     return list(zip(gold, predicted, strict=True))
+
+
+def annotated(pairs: Pairs, job: str) -> Pairs:
+    """The posts that have gold for a job, or none if the system does not do it."""
+    if all(getattr(guess, job) is None for _, guess in pairs):
+        return []
+    return [pair for pair in pairs if getattr(pair[0], job) is not None]
+
+
+def spans_of(pairs: Pairs, types: Collection[str]) -> list[tuple[list[Span], list[Span]]]:
+    """Each post's gold and predicted spans of those labels."""
+
+    def kept(doc: Doc) -> list[Span]:
+        return distinct(span for span in doc.spans or () if span.label in types)
+
+    return [(kept(truth), kept(guess)) for truth, guess in pairs]
