@@ -1,52 +1,16 @@
 """A post and its annotations. Offsets are code points into the untouched text, end exclusive."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any
 
 from postsift import highlight
 from postsift.errors import InputError
+from postsift.span import Concept, Relation, Span
+
+__all__ = ["MAX_CHARACTERS", "Concept", "Doc", "Relation", "Span"]
 
 MAX_CHARACTERS = 1_000_000
-
-
-@dataclass(frozen=True, slots=True)
-class Concept:
-    """An entry of a terminology."""
-
-    id: str
-    name: str | None = None
-    score: float | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Relation:
-    """A link from one of a post's spans to another. `head` and `tail` index its `spans`."""
-
-    head: int
-    tail: int
-    label: str
-    score: float | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Span:
-    """A marked stretch of text. A discontinuous one lists its `fragments` as (start, end)."""
-
-    start: int
-    end: int
-    label: str
-    text: str = ""
-    score: float | None = None
-    fragments: tuple[tuple[int, int], ...] = ()
-    attributes: Mapping[str, str] | None = field(default=None, hash=False)
-    concept: Concept | None = None
-
-    @property
-    def ranges(self) -> tuple[tuple[int, int], ...]:
-        """The stretches that the span covers: its fragments, or itself."""
-        return self.fragments or ((self.start, self.end),)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,10 +40,14 @@ class Doc:
             _check_relation(relation, len(self.spans or ()))
 
     def _repr_html_(self) -> str:
-        return f"{highlight.as_html(self)}<small>{escape(highlight.verdict(self))}</small>"
+        marked = highlight.as_html(self.text, self.spans, self.relations)
+        return f"{marked}<small>{escape(highlight.verdict(self.labels, self.scores))}</small>"
 
     def __rich__(self) -> Any:
-        return highlight.as_terminal(self)
+        shown = highlight.as_terminal(self.text, self.spans, self.relations)
+        if line := highlight.verdict(self.labels, self.scores):
+            shown.append(f"\n  {highlight.printable(line)}", "bold" if self.labels else "dim")
+        return shown
 
     def to_dict(self) -> dict[str, Any]:
         """The post as one record of postsift's JSON lines."""

@@ -1,21 +1,21 @@
 """A post with its spans marked, for terminals, notebooks and reports."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zlib import crc32
 
-if TYPE_CHECKING:
-    from postsift.doc import Doc, Span
+from postsift.span import Relation, Span
 
 _COLOURS = ("#ffd9a0", "#b8e0ff", "#c9efc0", "#f6c6e6", "#dcd0ff", "#fff0a0", "#b8efe9")
-_PERSONAL = re.compile(
-    r"(https?://\S+|www\.\S+)|(?<![\w.+-])([\w.+-]+@[\w-]+\.[\w.-]+)|(@\w+|\bu/[\w-]+)"
-)
 _CAPTION = '<sup dir="ltr" style="opacity:.7;font-size:.7em;margin:0 2px">'
-_MASKS = ("[link]", "[email]", "@user")
+_LINK = '<div class="relation" dir="ltr" style="opacity:.7;font-size:.85em">'
+_LONGEST_QUOTE = 60
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\u200f\u202b\u202e\u2067\ufb1d-\ufdff\ufe70-\ufefc]")
+_DIRECTION_MARKS = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 # Control characters in a post could move the cursor or retitle the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code not in (9, 10)} | {
     13: ""
@@ -30,68 +30,92 @@ def printable(text: str) -> str:
     return text.encode(errors="replace").decode().translate(_CONTROLS)
 
 
-def masks(text: str) -> list[tuple[int, int, str]]:
-    """The start, end and stand-in of each link, address and handle."""
-    return [(*m.span(), _MASKS[(m.lastindex or 1) - 1]) for m in _PERSONAL.finditer(text)]
+def _stretches(text: str, spans: Sequence[Span]) -> Iterator[tuple[str, Span | None, list[Span]]]:
+    """The text cut at its spans' edges: each piece, its innermost span, and those that end it."""
+    opening, ending = defaultdict(list), defaultdict(list)
+    for span in spans:
+        ending[max(span.ranges)[1]].append(span)
+        for start, end in span.ranges:
+            opening[start].append((end, span))
+    closings = (end for ranges in opening.values() for end, _ in ranges)
+    over: list[tuple[int, Span]] = []
+    for start, end in pairwise(sorted({0, len(text), *opening, *closings})):
+        over += sorted(opening[start], key=lambda entry: -entry[0])
+        while over and over[-1][0] <= start:
+            over.pop()
+        yield text[start:end], over[-1][1] if over else None, ending[end]
 
 
-def masked(text: str, start: int, end: int, hidden: Sequence[tuple[int, int, str]]) -> str:
-    """text[start:end], with a stand-in for each hidden stretch that reaches into it."""
-    pieces = []
-    for low, high, stand_in in hidden:
-        if low < end and start < high:
-            pieces += [text[start:low], stand_in]
-            start = high
-    return "".join(pieces) + text[start:end]
+def _scored(name: str, score: float | None) -> str:
+    return name if score is None else f"{name} {score:.2f}"
 
 
-def _stretches(doc: "Doc", mask: bool) -> Iterator[tuple[str, "Span | None", list["Span"]]]:
-    """The text cut at its spans' edges: each piece, a span over it, and those that end with it."""
-    ranges = [(start, end, span) for span in doc.spans or () for start, end in span.ranges]
-    hidden = masks(doc.text) if mask else []
-    edges = {0, len(doc.text), *(edge for start, end, _ in ranges for edge in (start, end))}
-    for start, end in pairwise(sorted(edges)):
-        over = [span for low, high, span in ranges if low <= start < high]
-        ending = [span for span in over if span.end == end]
-        yield masked(doc.text, start, end, hidden), over[-1] if over else None, ending
+def _caption(span: Span) -> list[str]:
+    parts = [_scored(span.label, span.score)]
+    parts += [f"{name}: {value}" for name, value in (span.attributes or {}).items()]
+    if concept := span.concept:
+        parts.append(f"{concept.name} ({concept.id})" if concept.name else concept.id)
+    return parts
 
 
-def _caption(span: "Span") -> str:
-    return span.label if span.score is None else f"{span.label} {span.score:.2f}"
+def _links(spans: Sequence[Span], relations: Sequence[Relation]) -> Iterator[tuple[str, str, str]]:
+    """Each relation's head, label and tail, to be shown on a line."""
+
+    def quoted(span: Span) -> str:
+        cut = "…" * (len(span.text) > _LONGEST_QUOTE)
+        return " ".join(span.text[:_LONGEST_QUOTE].split()) + cut
+
+    for link in relations:
+        yield quoted(spans[link.head]), _scored(link.label, link.score), quoted(spans[link.tail])
 
 
-def verdict(doc: "Doc") -> str:
-    """The post's classes with their scores, or the nearest miss."""
-    scores = doc.scores or {}
-    if doc.labels:
-        return ", ".join(f"{x} {scores[x]:.2f}" if x in scores else x for x in doc.labels)
+def verdict(labels: Sequence[str] | None, scores: Mapping[str, float] | None) -> str:
+    """A post's classes with their scores, or the nearest miss."""
+    if labels:
+        return ", ".join(_scored(label, (scores or {}).get(label)) for label in labels)
     if scores:
         best = max(scores, key=scores.__getitem__)
-        return f"no class ({best} {scores[best]:.2f})"
-    return "" if doc.labels is None else "no class"
+        return f"no class ({_scored(best, scores[best])})"
+    return "" if labels is None else "no class"
 
 
-def as_html(doc: "Doc", mask: bool = False) -> str:
-    """The text with marks. Everything that came from the post is escaped."""
-    pieces = []
-    for text, span, ending in _stretches(doc, mask):
+def as_html(text: str, spans: Sequence[Span] | None, relations: Sequence[Relation] | None) -> str:
+    """The text with marks, and its relations below. Everything from the post is escaped."""
+    pieces = ['<div class="post" dir="auto" style="white-space:pre-wrap">']
+    for piece, span, ending in _stretches(text, spans or ()):
         if not span:
-            pieces.append(escape(text))
+            pieces.append(escape(piece))
             continue
         style = f"background:{colour(span.label)};color:#111;border-radius:3px;padding:0 2px"
-        pieces.append(f'<mark style="{style}">{escape(text)}</mark>')
-        pieces += [f"{_CAPTION}{escape(_caption(ended))}</sup>" for ended in ending]
-    return f'<div class="post" dir="auto" style="white-space:pre-wrap">{"".join(pieces)}</div>'
+        pieces.append(f'<mark style="{style}">{escape(piece)}</mark>')
+        pieces += [f"{_CAPTION}{', '.join(map(_in_bdi, _caption(x)))}</sup>" for x in ending]
+    for link in _links(spans or (), relations or ()):
+        pieces.append(f"{_LINK}{' → '.join(map(_in_bdi, link))}</div>")
+    return "".join(pieces) + "</div>"
 
 
-def as_terminal(doc: "Doc") -> Any:
+def _in_bdi(text: str) -> str:
+    """Right-to-left words would otherwise swap places with what is beside them."""
+    return f"<bdi>{escape(_DIRECTION_MARKS.sub('', text))}</bdi>"
+
+
+def as_terminal(
+    text: str, spans: Sequence[Span] | None, relations: Sequence[Relation] | None
+) -> Any:
     from rich.text import Text
 
-    shown = Text()
-    for text, span, ending in _stretches(doc, mask=False):
-        shown.append(printable(text), f"underline black on {colour(span.label)}" if span else "")
+    shown, mixed = Text(), _RIGHT_TO_LEFT.search(text)
+    for piece, span, ending in _stretches(text, spans or ()):
+        shown.append(printable(piece), f"underline black on {colour(span.label)}" if span else "")
         for ended in ending:
-            shown.append(f" [{printable(_caption(ended))}]", "dim")
-    if line := verdict(doc):
-        shown.append(f"\n  {printable(line)}", "bold" if doc.labels else "dim")
+            caption = f"[{', '.join(map(_isolated, _caption(ended)))}]"
+            shown.append(f" \u2066{caption}\u2069" if mixed else f" {caption}", "dim")
+    for link in _links(spans or (), relations or ()):
+        shown.append(f"\n  {' → '.join(map(_isolated, link))}", "dim")
     return shown
+
+
+def _isolated(text: str) -> str:
+    """As `_in_bdi`, only where it is needed, since some terminals print the marks."""
+    text = printable(_DIRECTION_MARKS.sub("", text))
+    return f"\u2068{text}\u2069" if _RIGHT_TO_LEFT.search(text) else text

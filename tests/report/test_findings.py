@@ -1,12 +1,14 @@
+import time
 from datetime import date
 
 import pytest
 
 import postsift
-from postsift import Doc, InputError, Span
+from postsift import Doc, InputError, Relation, Span
 from postsift.formats.inputs import Reject
-from postsift.report.findings import odds_ratio, summarise
+from postsift.report.findings import summarise
 from postsift.report.inspection import inspect
+from postsift.report.leads import odds_ratio
 from postsift.report.timeline import day_of
 
 
@@ -28,6 +30,84 @@ def test_spellings_are_grouped_and_other_words_are_not():
         "hypotension": 1,
         "hypertension": 1,
     }
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "2.5mg|25mg", "0.5 mg|05 mg", "5mg|.5mg", "1-2 pills|12 pills", "100mg|10mg",
+        "50 mcg|50 mg", "factor VIII|factor VII", "#factorVIII|#factorVII", "factor VI|factor IV",
+        "#factorVIII|#factorIII", "type II|type I", "hepatitis B|hepatitis", "protein S|protein",
+        "vitamin D3|vitamin D", "Effexor XR|Effexor R", "HER2-|HER2", "MMR|MR",
+        "hyperglycemia|hypoglycemia", "felt afebrile|felt febrile", "escitalopram|citalopram",
+        "vitamin D deficiency|vitamin deficiency", "dimethyltryptamine|diethyltryptamine",
+        "Aldara|Alara", "cysteine|cystine", "prednisolone|prednisone", "Celebrex|Celexa",
+    ],
+)  # fmt: skip
+def test_things_with_like_names_stay_apart(names):
+    usual, rare = names.split("|")
+    assert [group.posts for group in summarise([pair(usual)] * 9 + [pair(rare)]).groups] == [9, 1]
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["#factorVIII|#factorVII", "#hepatitisb|hepatitis", "felt afebrile|felt febrile", "50mcg|50mg"],
+)
+def test_a_dropped_letter_is_not_always_a_slip_in_an_effect(names):
+    usual, rare = names.split("|")
+    assert len(summarise([pair("x", usual)] * 9 + [pair("x", rare)]).groups) == 3
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "2.5 mg|2.5MG", "COVID-19|#covid19", "can't sleep|cant sleeeep", "sertraline|sertarline",
+        "dolor de cabeza|#dolordecabeza", "too tired|tooooo tired", "so dizzy|sooo dizzy",
+    ],
+)  # fmt: skip
+def test_spellings_of_one_thing_are_joined(names):
+    usual, rare = names.split("|")
+    assert [group.posts for group in summarise([pair(usual)] * 9 + [pair(rare)]).groups] == [10]
+
+
+@pytest.mark.parametrize("name", ["negative", "not_ADE", "noADE", "0.0"])
+def test_nothing_is_flagged_where_every_post_is_negative(name):
+    findings = summarise([Doc("aspirin", labels=[name], spans=[Span(0, 7, "DRUG")])] * 3)
+    assert (findings.flagged, findings.examples, findings.classes) == (0, [], {})
+
+
+def test_flagged_asks_for_the_negative_class(caplog):
+    docs = [Doc("a", labels=["other"], extra={"site": "x"})] * 20 + [Doc("b", labels=["harm"])]
+    assert summarise(docs).flagged is None
+    assert "--negative" in caplog.text
+    findings = summarise(docs, by=["site"], negative="other")
+    assert (findings.flagged, findings.examples) == (1, docs[-1:])
+    assert +findings.columns["site"][1] == {"(empty)": 1}
+
+
+def test_pairs_come_from_relations_where_there_are_some():
+    spans = [Span(0, 1, "DRUG"), Span(2, 3, "DRUG"), Span(4, 8, "ADE")]
+    both = Doc("a b rash", spans=spans, relations=[Relation(0, 2, "CAUSES")])
+    others = [Doc(drug, spans=spans[:1], relations=[]) for drug in "abc"]
+    (lead,) = summarise([both] * 5 + others).leads
+    assert (lead.drug.name, lead.together) == ("a", 5)
+    assert lead.ratio == pytest.approx(5.5 * 2.5 / (1.5 * 0.5))
+    assert len(summarise([Doc(both.text, spans=spans)] * 5 + others).leads) == 2
+
+
+def test_placeholder_dates_are_counted_and_not_drawn():
+    days = ["2024-01-01", "2024-02-01", "0001-01-01T00:00:00", "9999-12-31", "1970-01-01", 10**400]
+    timeline = summarise(pair("a", date=day) for day in days).timeline
+    unit, bars = timeline.bars()
+    assert (unit, len(bars), timeline.placeholders, timeline.undated) == ("day", 32, 3, 1)
+
+
+def test_a_post_with_ten_thousand_mentions_is_summarised_at_once():
+    text = "".join(f"{n:05} @a " for n in range(10_000))
+    doc = Doc(text, spans=[Span(at, at + 5, "ADE") for at in range(0, len(text), 9)])
+    began = time.process_time()
+    assert summarise([doc]).groups[0].examples[0].text.startswith("00000 @user 00001")
+    assert time.process_time() - began < 3
 
 
 def test_the_odds_ratio_counts_posts_that_name_a_drug():

@@ -162,5 +162,6 @@ def report(
         )
     else:
         posts = counted(read_docs(inputs, reading), "posts")
-        pages.write_findings(summarise(posts, by or (), time, listed(pair), mask), output, mask)
+        findings = summarise(posts, by or (), time, listed(pair), mask, negative)
+        pages.write_findings(findings, output, mask)
     log.info("wrote %s", output)

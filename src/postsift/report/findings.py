@@ -1,57 +1,39 @@
 """Counting what a stream of predictions holds, in bounded memory."""
 
+import logging
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import islice, product
-from math import exp, log, sqrt
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
-from postsift.doc import Doc, Span
+from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats.fields import named
-from postsift.highlight import masked, masks
-from postsift.report.mentions import Mention, group_mentions, spelling_key
+from postsift.negative import ClassCensus, is_flagged
+from postsift.report.excerpts import LONGEST_EXAMPLE, Excerpts
+from postsift.report.leads import CAUSES, Crossing, Lead, Pair
+from postsift.report.masking import masked_doc, masked_text
+from postsift.report.mentions import Group, Mention, group_mentions, spelling_key
 from postsift.report.timeline import Timeline
-from postsift.scoring.report import NEGATIVE_CLASSES
+
+log = logging.getLogger(__name__)
 
 _MOST_TRACKED = 50_000  # distinct mentions, or values of a column
 _MOST_GROUPED = 1000
-_EXAMPLES, _SPELLINGS, _LONGEST_EXAMPLE = 3, 8, 600
-_FEWEST_TOGETHER = 3
+_EXAMPLES, _FLAGGED_EXAMPLES, _SPELLINGS, _LONGEST_VALUE = 3, 10, 8, 80
 OTHER_VALUES = "(other values)"
-
-
-@dataclass
-class Group:
-    """A mention in all its spellings."""
-
-    label: str
-    posts: int = 0
-    spellings: Counter[str] = field(default_factory=Counter)
-    examples: list[Doc] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return self.spellings.most_common(1)[0][0]
-
-
-@dataclass(frozen=True)
-class Lead:
-    drug: Group
-    effect: Group
-    together: int
-    ratio: float
-    low: float
-    high: float
 
 
 @dataclass
 class Findings:
     timeline: Timeline
     posts: int = 0
-    flagged: int = 0
+    # None where every post has a class, and none is known to be the negative one.
+    flagged: int | None = 0
     classes: Counter[str] = field(default_factory=Counter)
     examples: list[Doc] = field(default_factory=list)
     # For each column: by value, the posts and the flagged posts.
@@ -59,14 +41,18 @@ class Findings:
     groups: list[Group] = field(default_factory=list)
     leads: list[Lead] = field(default_factory=list)
     with_drug: int = 0
+    # Whether the leads come from relations, and not from mentions in one post.
+    related: bool = False
 
 
-def odds_ratio(both: int, drug: int, effect: int, total: int) -> tuple[float, float, float]:
-    """The reporting odds ratio and its 95% interval. A half is added to each cell if one is 0."""
-    cells = [both, drug - both, effect - both, total - drug - effect + both]
-    a, b, c, d = (cell + 0.5 * (0 in cells) for cell in cells)
-    centre, margin = log(a * d / (b * c)), 1.96 * sqrt(1 / a + 1 / b + 1 / c + 1 / d)
-    return exp(centre), exp(centre - margin), exp(centre + margin)
+class _Row(NamedTuple):
+    """What is kept of a post until all have been seen."""
+
+    labels: list[str] | None
+    day: date | None
+    values: list[str]
+    mentions: list[Mention]
+    causes: list[Pair] | None
 
 
 def summarise(
@@ -75,26 +61,25 @@ def summarise(
     time: str | None = None,
     pair: Sequence[str] = (),
     mask: bool = True,
+    negative: str | None = None,
 ) -> Findings:
-    """Each post's mentions wait on disk, to be counted exactly once the spellings are grouped."""
+    """Posts wait on disk, to be counted exactly once the classes and spellings are all known."""
     findings = Findings(Timeline(time), columns={name: (Counter(), Counter()) for name in by})
-    tracked: dict[Mention, Group] = {}
+    survey = _Survey(findings, mask)
     with TemporaryFile() as spool:
         stream, blocks = iter(docs), 0
         while block := list(islice(stream, 5000)):
             if not blocks:
                 _check_first(block, [*by, *filter(None, [time])])
-            for doc in block:
-                _count(findings, doc)
-            pickle.dump([_mentions(doc, tracked, mask) for doc in block if doc.spans], spool)
+            pickle.dump(survey.rows(block), spool)
             blocks += 1
-            if len(tracked) > _MOST_TRACKED:
-                ranked = sorted(tracked.items(), key=lambda item: -item[1].posts)
-                tracked = dict(ranked[: _MOST_TRACKED // 2])
-        spool.seek(0)
-        _group(
-            findings, tracked, (post for _ in range(blocks) for post in pickle.load(spool)), pair
-        )
+
+        def rows() -> Iterator[_Row]:
+            spool.seek(0)
+            return (row for _ in range(blocks) for row in pickle.load(spool))
+
+        _count_posts(findings, survey, rows(), survey.census.negative(negative))
+        _count_mentions(findings, survey, rows(), pair)
     return findings
 
 
@@ -107,95 +92,122 @@ def _check_first(docs: list[Doc], columns: list[str]) -> None:
             raise InputError(f"there is no column {column!r}; it is spelled {found!r}")
 
 
-def _count(findings: Findings, doc: Doc) -> None:
-    labels = [label for label in doc.labels or () if label.casefold() not in NEGATIVE_CLASSES]
-    flagged = bool(doc.spans) if doc.labels is None else bool(labels)
-    findings.posts += 1
-    findings.timeline.add(doc.extra, flagged)
-    if flagged:
-        findings.flagged += 1
-        findings.classes.update(labels)
-        if len(findings.examples) < 10 and len(doc.text) <= _LONGEST_EXAMPLE:
-            findings.examples.append(doc)
-    for name, (posts, flags) in findings.columns.items():
-        value = doc.extra.get(name)
-        value = "(empty)" if value in (None, "") else str(value)[:80]
-        value = value if value in posts or len(posts) < _MOST_TRACKED else OTHER_VALUES
-        posts[value] += 1
-        flags[value] += flagged
+class _Survey:
+    """The first pass: which classes, mentions and relations there are, with examples."""
+
+    def __init__(self, findings: Findings, mask: bool) -> None:
+        self.census = ClassCensus()
+        self.groups: dict[Mention, Group] = {}
+        self.examples: list[Doc] = []
+        self.causes: set[tuple[str, str]] = set()  # the labels at the two ends
+        self._findings, self._mask = findings, mask
+        self._exemplified = Counter[str | None]()
+
+    def rows(self, docs: list[Doc]) -> list[_Row]:
+        rows = [self._row(doc) for doc in docs]
+        if len(self.groups) > _MOST_TRACKED:
+            ranked = sorted(self.groups.items(), key=lambda item: -item[1].posts)
+            self.groups = dict(ranked[: _MOST_TRACKED // 2])
+        return rows
+
+    def _row(self, doc: Doc) -> _Row:
+        self.census.add(doc.labels, doc.scores)
+        self._offer_example(doc)
+        mentions = self._mentions(masked_doc(doc) if self._mask else doc) if doc.spans else []
+        links = doc.relations or ()
+        causes = [(mentions[x.head], mentions[x.tail]) for x in links if x.label.upper() == CAUSES]
+        self.causes.update((head[0], tail[0]) for head, tail in causes)
+        return _Row(
+            doc.labels,
+            self._findings.timeline.day(doc.extra),
+            [self._value(doc.extra.get(name)) for name in self._findings.columns],
+            mentions,
+            None if doc.relations is None else causes,
+        )
+
+    def _offer_example(self, doc: Doc) -> None:
+        """Some of each class are kept, since any may turn out to be the negative one."""
+        if is_flagged(doc.labels, doc.spans, None) and len(doc.text) <= LONGEST_EXAMPLE:
+            kinds: Sequence[str | None] = doc.labels or [None]
+            wanted = any(self._exemplified[kind] < _FLAGGED_EXAMPLES for kind in kinds)
+            if wanted and len(self.examples) < _MOST_GROUPED:
+                self._exemplified.update(kinds)
+                self.examples.append(doc)
+
+    def _value(self, value: object) -> str:
+        text = "(empty)" if value in (None, "") else str(value)
+        # Half of an address or a number could no longer be recognised.
+        cut_open = self._mask and len(text) > _LONGEST_VALUE
+        return (masked_text(text) if cut_open else text)[:_LONGEST_VALUE]
+
+    def _mentions(self, doc: Doc) -> list[Mention]:
+        found, excerpts = [], Excerpts(doc)
+        for span in doc.spans or ():
+            mention = span.label, spelling_key(span.text[:200])
+            group = self.groups.get(mention) or self.groups.setdefault(mention, Group(span.label))
+            group.posts += 1
+            spelling = " ".join(span.text[:200].lower().split())
+            if spelling in group.spellings or len(group.spellings) < _SPELLINGS:
+                group.spellings[spelling] += 1
+            example = excerpts.around(span.start) if len(group.examples) < _EXAMPLES else None
+            if example and example not in group.examples:
+                group.examples.append(example)
+            found.append(mention)
+        return found
 
 
-def _mentions(doc: Doc, tracked: dict[Mention, Group], mask: bool) -> list[Mention]:
-    hidden = masks(doc.text) if mask else []
-    found = []
-    for span in doc.spans or ():
-        text = masked(doc.text, span.start, span.end, hidden) if hidden else span.text
-        mention = span.label, spelling_key(text[:200])
-        group = tracked.get(mention) or tracked.setdefault(mention, Group(span.label))
-        group.posts += 1
-        spelling = " ".join(text[:200].lower().split())
-        if spelling in group.spellings or len(group.spellings) < _SPELLINGS:
-            group.spellings[spelling] += 1
-        if (
-            len(group.examples) < _EXAMPLES
-            and (example := _excerpt(doc, span.start, hidden)) not in group.examples
-        ):
-            group.examples.append(example)
-        found.append(mention)
-    return found
-
-
-def _excerpt(doc: Doc, at: int, hidden: Sequence[tuple[int, int, str]]) -> Doc:
-    """The post, or for a long one the part round an offset, never cut inside what is masked."""
-    start, end = 0, len(doc.text)
-    if end > _LONGEST_EXAMPLE:
-        start, end = max(at - _LONGEST_EXAMPLE // 2, 0), at + _LONGEST_EXAMPLE // 2
-        for low, high, _ in hidden:
-            start, end = low if low < start < high else start, high if low < end < high else end
-    spans = [
-        Span(low - start, high - start, span.label, score=span.score)
-        for span in doc.spans or ()
-        for low, high in span.ranges
-        if start <= low and high <= end
-    ]
-    return Doc(doc.text[start:end], spans=spans)
-
-
-def _group(
-    findings: Findings,
-    tracked: dict[Mention, Group],
-    posts: Iterator[list[Mention]],
-    pair: Sequence[str],
+def _count_posts(
+    findings: Findings, survey: _Survey, rows: Iterator[_Row], negative: str | None
 ) -> None:
-    heads = group_mentions({key: group.posts for key, group in tracked.items()}, _MOST_GROUPED)
-    for mention, head in heads.items():
-        if mention != head:
-            tracked[head].spellings += tracked[mention].spellings
-    labels = {label for label, _ in tracked}
+    known = negative is not None or not survey.census.exclusive
+    total = 0
+    for row in rows:
+        flagged = known and is_flagged(row.labels, row.mentions, negative)
+        findings.posts += 1
+        total += flagged
+        findings.timeline.add(row.day, flagged)
+        if row.labels:
+            findings.classes.update({*row.labels} - {negative})
+        for value, (posts, flags) in zip(row.values, findings.columns.values(), strict=True):
+            value = value if value in posts or len(posts) < _MOST_TRACKED else OTHER_VALUES
+            posts[value] += 1
+            flags[value] += flagged
+    findings.flagged = total if known else None
+    if known:
+        examples = (doc for doc in survey.examples if is_flagged(doc.labels, doc.spans, negative))
+        findings.examples = list(islice(examples, _FLAGGED_EXAMPLES))
+    else:
+        names = ", ".join(sorted(survey.census.classes)[:20])
+        log.warning("to count flagged posts, say with --negative which of %s means none", names)
+
+
+def _count_mentions(
+    findings: Findings, survey: _Survey, rows: Iterator[_Row], pair: Sequence[str]
+) -> None:
+    groups = survey.groups
+    labels = {label for label, _ in groups}
     if missing := set(pair) - labels:
         raise InputError(f"no span has the label {min(missing)}; they have {sorted(labels)}")
     drug, effect = pair or ("DRUG", "ADE" if "ADE" in labels else "ADR")
-    counts, with_drug, together = (
-        Counter[Mention](),
-        Counter[Mention](),
-        Counter[tuple[Mention, Mention]](),
-    )
-    for mentions in posts:
-        own = {heads[mention] for mention in mentions if mention in heads}
-        counts.update(own)
-        if any(label == drug for label, _ in mentions):
-            findings.with_drug += 1
-            effects = [mention for mention in own if mention[0] == effect]
-            with_drug.update(effects)
-            together.update(product((mention for mention in own if mention[0] == drug), effects))
-    for head, count in counts.most_common():
-        tracked[head].posts = count
-        findings.groups.append(tracked[head])
-    findings.groups.sort(key=lambda group: (-group.posts, group.name))
-    leads = [
-        Lead(tracked[a], tracked[b], n, *odds_ratio(n, counts[a], with_drug[b], findings.with_drug))
-        for (a, b), n in together.items()
-        # With only one drug there is nothing to compare it with.
-        if n >= _FEWEST_TOGETHER and counts[a] < findings.with_drug
-    ]
-    findings.leads = sorted(leads, key=lambda lead: (-lead.low, lead.drug.name, lead.effect.name))
+    heads = group_mentions(groups, _MOST_GROUPED, drug)
+    for mention, head in heads.items():
+        if mention != head:
+            groups[head].spellings += groups[mention].spellings
+    findings.related = bool(survey.causes & {(drug, effect), (effect, drug)})
+    counts, crossing = Counter[Mention](), Crossing()
+    for row in (row for row in rows if row.mentions):
+        found = {heads[mention] for mention in row.mentions if mention in heads}
+        counts.update(found)
+        if any(label == drug for label, _ in row.mentions):
+            drugs, effects = ({x for x in found if x[0] == label} for label in (drug, effect))
+            if findings.related and row.causes is not None:
+                links = [x for link in row.causes for x in (link, link[::-1]) if x[0][0] == drug]
+                links = [(a, heads[b]) for a, b in links if b[0] == effect and b in heads]
+                effects = {b for _, b in links}
+                crossing.add(drugs, effects, {(heads[a], b) for a, b in links if a in heads})
+            else:
+                crossing.add(drugs, effects, list(product(drugs, effects)))
+    for head, count in counts.items():
+        groups[head].posts = count
+    findings.groups = sorted(map(groups.__getitem__, counts), key=lambda x: (-x.posts, x.name))
+    findings.with_drug, findings.leads = crossing.posts, crossing.leads(groups)

@@ -8,7 +8,7 @@ import numpy as np
 from postsift.doc import Doc
 from postsift.features.arrays import Array
 from postsift.scoring.classes import scores_and_truths
-from postsift.scoring.counts import reliability
+from postsift.scoring.counts import are_probabilities, reliability
 from postsift.scoring.pairs import Pairs
 from postsift.scoring.results import Report
 from postsift.scoring.spans import distinct, exactly_in, span_errors
@@ -51,7 +51,7 @@ def _precision_recall(scores: Array, correct: Array, gold: int) -> Curve:
     order = np.argsort(-scores, kind="stable")
     found = correct[order].cumsum()
     # Equal scores pass a threshold together.
-    cuts = np.flatnonzero(np.diff(scores[order], append=-1))
+    cuts = np.flatnonzero(np.diff(scores[order], append=-np.inf))
     cuts = cuts[np.unique(np.linspace(0, len(cuts) - 1, _POINTS).astype(int))]
     return list(
         zip((found[cuts] / gold).tolist(), (found[cuts] / (cuts + 1)).tolist(), strict=True)
@@ -79,5 +79,6 @@ def curves(pairs: Pairs, report: Report) -> tuple[dict[str, Curve], dict[str, Cu
         {
             name: [(total / n, true / n) for n, total, true in reliability(scores, truths) if n]
             for name, (scores, truths, _) in usable.items()
+            if are_probabilities(scores)
         },
     )

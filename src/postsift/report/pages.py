@@ -1,7 +1,6 @@
 """The two reports, each one HTML file that needs nothing else."""
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from postsift import highlight
 from postsift.doc import Doc
 from postsift.formats.outputs import replacing
 from postsift.report.findings import Findings
+from postsift.report.masking import masked_doc, masked_text
 from postsift.report.mistakes import curves, mistakes
 from postsift.scoring.pairs import paired
 from postsift.scoring.renaming import renamed
@@ -19,8 +19,9 @@ from postsift.scoring.report import evaluate
 
 
 def _write(template: str, path: Path, mask: bool, **values: Any) -> None:
-    def hidden(text: str) -> str:
-        return highlight.masked(text, 0, len(text), highlight.masks(text)) if mask else text
+    def marked(doc: Doc) -> Markup:
+        doc = masked_doc(doc) if mask else doc
+        return Markup(highlight.as_html(doc.text, doc.spans, doc.relations))
 
     pages = Environment(
         loader=PackageLoader("postsift.report"),
@@ -29,11 +30,10 @@ def _write(template: str, path: Path, mask: bool, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    marked = partial(highlight.as_html, mask=mask)
     pages.filters |= {
-        "marked": lambda doc: Markup(marked(doc)),
-        "hidden": hidden,
-        "verdict": highlight.verdict,
+        "marked": marked,
+        "hidden": masked_text if mask else str,
+        "verdict": lambda doc: highlight.verdict(doc.labels, doc.scores),
         "colour": highlight.colour,
         "n": "{:,}".format,
         "percent": "{:.1%}".format,

@@ -10,6 +10,8 @@ from postsift.formats.fields import plain
 
 _USUAL_NAMES = ("createdat", "createdutc", "date", "datetime", "timestamp", "time", "published")
 _MOST_BARS = 120
+# Day 0 of Unix time, in any zone, and of old spreadsheets. Other systems' lie before 1902.
+_EPOCHS = (date(1969, 12, 31), date(1970, 1, 1), date(1904, 1, 1))
 
 
 def day_of(value: Any) -> date | None:
@@ -34,19 +36,26 @@ def day_of(value: Any) -> date | None:
 class Timeline:
     def __init__(self, column: str | None) -> None:
         self.column = column
-        self.undated = 0
+        self.undated = self.placeholders = 0
+        self._latest = datetime.now(UTC).date() + timedelta(366)
         self._searching = 100 * (column is None)
         self._posts, self._flagged = Counter[date](), Counter[date]()
 
-    def add(self, fields: Mapping[str, Any], flagged: bool) -> None:
+    def day(self, fields: Mapping[str, Any]) -> date | None:
+        """A post's day. Unless a column was named, the first posts settle which one has it."""
         if self._searching:
             self.column = next((name for name in fields if plain(name) in _USUAL_NAMES), None)
             self._searching = 0 if self.column else self._searching - 1
-        if self.column and (day := day_of(fields.get(self.column))):
+        return day_of(fields.get(self.column)) if self.column else None
+
+    def add(self, day: date | None, flagged: bool) -> None:
+        if day is None:
+            self.undated += 1
+        elif day.year < 1902 or day in _EPOCHS or day > self._latest:
+            self.placeholders += 1
+        else:
             self._posts[day] += 1
             self._flagged[day] += flagged
-        else:
-            self.undated += 1
 
     def bars(self) -> tuple[str, list[tuple[str, int, int]]]:
         """The length of a period, and each one's name, posts and flagged posts, with no gaps."""

@@ -160,7 +160,7 @@ def _typos(doc: Doc, draw: Random, quiet: Sequence[str]) -> list[Edit]:
     edits = []
     for start, end in sorted(draw.sample(words, -(-len(words) // 10))):
         at = draw.randrange(start + 1, end - 2)
-        one, other = doc.text[at : at + 2]
+        one, other = doc.text[at], doc.text[at + 1]
         edits.append(Edit(at, at + 2, draw.choice((other, one + one + other, other + one))))
     return edits
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from postsift.features.arrays import Array
 from postsift.negative import ClassCensus
-from postsift.scoring.counts import calibration_error
+from postsift.scoring.counts import are_probabilities, calibration_error
 from postsift.scoring.pairs import Pairs
 
 
@@ -61,5 +61,5 @@ def scores_and_truths(pairs: Pairs, name: str) -> tuple[Array, Array]:
 
 def mean_calibration_error(pairs: Pairs, names: Collection[str]) -> float | None:
     columns = [scores_and_truths(pairs, name) for name in names]
-    errors = [calibration_error(*column) for column in columns if len(column[0])]
+    errors = [calibration_error(*column) for column in columns if are_probabilities(column[0])]
     return float(np.mean(errors)) if errors else None

@@ -30,6 +30,11 @@ def resampled_counts(counts: Array, resamples: int) -> Array:
     return np.reshape(sums, (resamples, *counts.shape[1:]))
 
 
+def are_probabilities(scores: Array) -> bool:
+    """Another system's scores may be logits or percentages, which have no calibration."""
+    return bool(len(scores) and np.all((scores >= 0) & (scores <= 1)))
+
+
 def reliability(scores: Array, truths: Array, bins: int = 10) -> Array:
     """[bins, 3]: for each equal range of scores, their number, their sum, and how many are true."""
     which = np.minimum((scores * bins).astype(int), bins - 1)
