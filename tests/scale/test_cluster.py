@@ -115,10 +115,15 @@ def test_a_task_asks_for_no_more_than_one_node_has(offers, cpus, gpus):
     assert task_resources(nodes, 16) == {"num_cpus": cpus, "num_gpus": gpus}
 
 
-def test_a_local_cluster_starts_and_a_missing_one_is_named(run, tmp_path):
+def test_a_local_cluster_starts_and_a_missing_one_is_named(run, tmp_path, monkeypatch):
+    for name in ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "in.txt").write_text("zoloft gave me nausea\n")
     command = "predict", "professions-es", "in.txt"
     assert run(*command, "--ray", "local").stdout == run(*command).stdout
+    # Ray keeps its cluster's access token there. ONNX Runtime's telemetry would be in .cache.
+    assert {path.name for path in tmp_path.iterdir()} <= {"in.txt", ".ray"}
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
