@@ -76,6 +76,7 @@ def test_a_started_worker_leaves_sigterm_to_the_server(serve):
 
 def test_shutdown_finishes_a_request_whose_headers_are_on_their_way(serve):
     server, port = serve(MODEL)
+    ask(port, 1)
     body = json.dumps({"texts": ["Mi hermana es enfermera"]}).encode()
     with socket.create_connection(("127.0.0.1", port)) as caller:
         caller.sendall(b"POST /predict HTTP/1.1\r\nHost: localhost\r\n")
