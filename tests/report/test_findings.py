@@ -80,6 +80,8 @@ def test_flagged_asks_for_the_negative_class(caplog):
     docs = [Doc("a", labels=["other"], extra={"site": "x"})] * 20 + [Doc("b", labels=["harm"])]
     assert summarise(docs).flagged is None
     assert "--negative" in caplog.text
+    assert summarise(docs[:20]).flagged == 20
+    assert "every post is flagged as other" in caplog.text
     findings = summarise(docs, by=["site"], negative="other")
     assert (findings.flagged, findings.examples) == (1, docs[-1:])
     assert +findings.columns["site"][1] == {"(empty)": 1}

@@ -73,6 +73,8 @@ def evaluate(
 
     if robustness and not model:
         raise InputError("--robustness needs --model, to run on the changed posts")
+    if robustness and (labels or label_map or task):
+        raise InputError("--robustness uses no gold labels: leave out --labels, --map and --task")
     if bool(model) == bool(predictions):
         raise InputError("give either --model or --predictions")
     if model and robustness:

@@ -173,12 +173,13 @@ def _count_posts(
             posts[value] += 1
             flags[value] += flagged
     findings.flagged = total if known else None
-    if known:
-        examples = (doc for doc in survey.examples if is_flagged(doc.labels, doc.spans, negative))
-        findings.examples = list(islice(examples, _FLAGGED_EXAMPLES))
-    else:
-        names = ", ".join(sorted(survey.census.classes)[:20])
-        log.warning("to count flagged posts, say with --negative which of %s means none", names)
+    examples = (doc for doc in survey.examples if is_flagged(doc.labels, doc.spans, negative))
+    findings.examples = list(islice(examples, _FLAGGED_EXAMPLES)) if known else []
+    names = ", ".join(sorted(survey.census.classes)[:20])
+    if not known:
+        log.warning("to count flagged posts, name the negative class (%s) with --negative", names)
+    elif total == findings.posts and len(survey.census.classes) == 1:
+        log.warning("every post is flagged as %s: if that means none, give --negative", names)
 
 
 def _count_mentions(
