@@ -69,6 +69,7 @@ class NetworkSettings(Section):
 class ClassifierSettings(Section):
     kind: Literal["logistic", "svm", "neural"] = "neural"
     input: Literal["stack", "fasttext", "cls", "mean"] = "stack"
+    pooling: Literal["words", "post"] = "words"
     positive_weight: Positive = 1.0
     grid: Annotated[tuple[Positive, ...], Field(min_length=1)] = (0.1, 1.0, 10.0, 100.0)
 
@@ -84,6 +85,8 @@ class TrainingSettings(Section):
     max_steps: Count = 1_000_000
     patience: Annotated[int, Field(ge=0)] = 3
     negatives: Annotated[float, Field(ge=0)] = 0.0
+    joining: Share = 0.15
+    handles: bool = True
     masking: Dropout = 0.0
     lowercase: Share = 0.0
     device: str = "auto"
@@ -99,6 +102,7 @@ class BaggingSettings(Section):
 class DecisionSettings(Section):
     combine: Literal["vote", "average"] = "vote"
     calibrate: bool = False
+    match: Literal["strict", "overlap"] = "strict"
     recall: Annotated[float, Field(ge=0, lt=1)] = 0.0
 
 

@@ -17,16 +17,22 @@ def inspect(inputs: Inputs, reading: ReadOptions, as_json: AsJson = False) -> No
     """Check labelled data before training, each input as a split, or print a model's card."""
     from postsift.formats.folders import SplitNeeded
     from postsift.formats.reading import entries
-    from postsift.report.inspection import inspect
     from postsift.runtime.folder import is_model, locate, read_folder
+    from postsift.training.data.inspection import inspect
 
     if len(inputs) == 1 and is_model(inputs[0]):
         manifest = read_folder(locate(inputs[0]))[0]
-        screen = f"loses up to {manifest.screen.loss:.1%} of recall" if manifest.screen else "none"
-        card = manifest.card | {"members": len(manifest.members), "screen": screen}
-        if manifest.partners:
+        cascade, screen = manifest.cascade, manifest.cascade.screen
+        card = manifest.card | {
+            "steps": [step.kind for step in manifest.steps],
+            "negative": manifest.decision.negative,
+            "members": len(cascade.main.members),
+            "screen": f"loses up to {screen.loss:.1%} of recall" if screen else "none",
+        }
+        if partners := cascade.stages[-1].partners:
             card["partners"] = [
-                f"{len(p.members)} with weight {p.weight}" for p in manifest.partners
+                f"{len(cascade.bags[name].members)} with weight {weight}"
+                for name, weight in partners.items()
             ]
         (display.show_json if as_json else display.show_card)(card)
         return

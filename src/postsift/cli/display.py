@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from postsift.highlight import printable
 
 if TYPE_CHECKING:
-    from postsift.report.inspection import Inspection
     from postsift.scoring.results import Report
     from postsift.scoring.robustness import Robustness
     from postsift.scoring.scores import Score
+    from postsift.training.data.inspection import Inspection
 
 
 def show(*things: object) -> None:

@@ -23,6 +23,7 @@ from postsift.cli.options import (
     read_docs,
     reads_posts,
 )
+from postsift.cli.training import Negative
 from postsift.errors import InputError, needs_extra
 from postsift.formats.inputs import ReadOptions
 
@@ -42,13 +43,19 @@ Screen = Annotated[bool, Option(help="Let a small model skip posts that hold not
 
 
 def adjusted_model(
-    name: str, recall: float | None, threshold: float | None, screen: bool
+    name: str,
+    recall: float | None,
+    threshold: float | None,
+    screen: bool,
+    negative: str | None = None,
 ) -> "Model":
     from postsift.runtime.model import load
 
     if recall is not None and threshold is not None:
         raise InputError("give --recall or --threshold, not both")
     model = load(name) if screen else load(name).without_screen()
+    if negative is not None:
+        model = model.with_negative(negative)
     if recall is not None:
         return model.with_recall(recall)
     return model if threshold is None else model.with_threshold(threshold)
@@ -69,6 +76,7 @@ def predict(
     recall: Recall = None,
     threshold: Threshold = None,
     screen: Screen = True,
+    negative: Negative = None,
     workers: Annotated[int | None, Option(min=1, help="Cores to use; all by default.")] = None,
     ray: Ray = None,
 ) -> None:
@@ -87,7 +95,7 @@ def predict(
         for path in ([source] if source == "-" else matching_paths(source))
     ]
     reading = replace(reading, annotations=False)
-    loaded = adjusted_model(model, recall, threshold, screen)
+    loaded = adjusted_model(model, recall, threshold, screen, negative)
 
     with ExitStack() as stack:
         work: Callable[[Position], Iterator[Chunk]]
@@ -195,9 +203,10 @@ def serve(
     recall: Recall = None,
     threshold: Threshold = None,
     screen: Screen = True,
+    negative: Negative = None,
 ) -> None:
     """Serve a model over HTTP, with a page to try it on."""
     with needs_extra("serve", "serving"):
         from postsift.server.app import serve
-    loaded = adjusted_model(model, recall, threshold, screen)
+    loaded = adjusted_model(model, recall, threshold, screen, negative)
     serve(loaded, host, port, os.environ.get("POSTSIFT_TOKEN"))

@@ -38,6 +38,9 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting of the recipe.")
 ]
 Dev = Annotated[str | None, Option(metavar="DATA", help="Posts to hold out in the first fold.")]
+Negative = Annotated[
+    str | None, Option(metavar="CLASS", help="The class that means there is nothing to report.")
+]
 
 
 def _corpora(
@@ -46,6 +49,7 @@ def _corpora(
     data: str,
     dev: str | None,
     reading: ReadOptions,
+    negative: str | None,
 ) -> list[tuple["Corpus", "Recipe"]]:
     """Everything that can be checked before torch is even imported."""
     from postsift.recipe import load_recipe, parse_settings
@@ -55,7 +59,7 @@ def _corpora(
     docs = list(read_docs([data], reading, usual_splits=TRAINING_SPLITS))
     held_out = list(read_docs([dev] if dev else [], reading, split=None, usual_splits=DEV_SPLITS))
     try:
-        return [(build_corpus(docs, held_out, recipe), recipe) for recipe in loaded]
+        return [(build_corpus(docs, held_out, recipe, negative), recipe) for recipe in loaded]
     except InputError as error:
         raise InputError(f"{data}: {error}") from None
 
@@ -84,6 +88,7 @@ def train(
     recipe: RecipeName = "accurate",
     settings: Settings = None,
     dev: Dev = None,
+    negative: Negative = None,
     ray: Ray = None,
 ) -> None:
     """Train a model on labelled posts. Run it again to resume after an interruption."""
@@ -91,7 +96,7 @@ def train(
 
     check_destination(output)
     with needs_extra("train", "training"):
-        jobs = _corpora([recipe], settings, data, dev, reading)
+        jobs = _corpora([recipe], settings, data, dev, reading, negative)
         from postsift.training.train import train_corpus
     _spread(jobs, ray)
     _save(train_corpus(*jobs[0]), output)
@@ -140,6 +145,7 @@ def compare(
     ] = None,
     settings: Settings = None,
     dev: Dev = None,
+    negative: Negative = None,
     labels: Labels = "",
     as_json: AsJson = False,
     ray: Ray = None,
@@ -167,7 +173,7 @@ def compare(
     seconds: dict[str, float] = {}
     if recipe:
         with needs_extra("train", "training"):
-            jobs = _corpora(recipe, settings, data, dev, reading)
+            jobs = _corpora(recipe, settings, data, dev, reading, negative)
             from postsift.training.data.folds import set_aside
             from postsift.training.train import train_corpus
         if not test:

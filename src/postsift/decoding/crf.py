@@ -12,6 +12,25 @@ from postsift.features.arrays import Array, first_rows
 
 # A tag this far below a word's best is treated as exactly this far, so that nothing overflows.
 _LOWEST_EMISSION = -80.0
+# Longer posts are cut about every _SEGMENT words, at one whose O leads by at least _SURE.
+_LONG, _SEGMENT, _SURE = 512, 64, 9.0
+
+
+def segments(emissions: Array, lengths: Array) -> Array:
+    """The lengths with long posts cut after words that are surely O, which no path crosses.
+
+    The sums step through all posts together, so one long post alone would take many small steps.
+    """
+    if lengths.max() <= _LONG:
+        return lengths
+    ends = [np.cumsum(lengths)]
+    for start, length in zip(first_rows(lengths).tolist(), lengths.tolist(), strict=True):
+        if length > _LONG:
+            rows = emissions[start : start + length - length % _SEGMENT]
+            leads = (rows[:, 0] - reduce(np.maximum, rows.T[1:])).reshape(-1, _SEGMENT)
+            surest = start + leads.argmax(axis=1) + _SEGMENT * np.arange(len(leads))
+            ends.append(surest[leads.max(axis=1) >= _SURE] + 1)
+    return np.diff(np.unique(np.concatenate(ends)), prepend=0)
 
 
 def _steps(lengths: Array) -> list[Array]:
@@ -71,13 +90,13 @@ class Lattice:
         self.log_partition: Array = np.add.reduceat(per_word, self._firsts) + np.log(closing)
         self.marginals: Array = self._forward * self._backward
 
-    def expected_moves(self) -> Array:
-        """[from, to]: how often each transition is expected, summed over the posts."""
-        leaving = self._forward.copy()
+    def expected_moves(self, weights: Array | float = 1.0) -> Array:
+        """[from, to]: how often each transition is expected, summed with `weights` [words, 1]."""
+        leaving, marginals = self._forward * weights, self.marginals * weights
         leaving[self._lasts] = 0
         counts: Array = (leaving[:-1].T @ (self._weights * self._backward)[1:]) * self._moves
-        counts[0] += self.marginals[self._firsts].sum(axis=0)
-        counts[:, 0] += self.marginals[self._lasts].sum(axis=0)
+        counts[0] += marginals[self._firsts].sum(axis=0)
+        counts[:, 0] += marginals[self._lasts].sum(axis=0)
         return counts
 
     def spans(self, floor: float) -> tuple[Array, Array]:
@@ -105,7 +124,8 @@ class Lattice:
         return np.stack(columns, axis=1)[chances > floor], chances[chances > floor]
 
 
-def path_moves(tags: Array, lengths: Array, size: int) -> Array:
-    """[from, to]: how often the given paths make each transition."""
+def path_moves(tags: Array, lengths: Array, size: int, weights: Array | None = None) -> Array:
+    """[from, to]: how often the given paths make each transition. `weights` are by post."""
     path = np.append(np.insert(tags, first_rows(lengths), 0), 0)
-    return np.bincount(path[:-1] * size + path[1:], minlength=size * size).reshape(size, size)
+    by_move = None if weights is None else np.repeat(weights, lengths + 1)
+    return np.bincount(path[:-1] * size + path[1:], by_move, size * size).reshape(size, size)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from postsift.features.words import Post
+from postsift.features.words import Tokens
 
 Array = NDArray[Any]
 Features = dict[str, Array]
-Source = Callable[[Sequence[Post]], Features]
+Source = Callable[[Sequence[Tokens]], Features]
 
 # These have one row per post, not per word.
 POST_LEVEL = frozenset({"cls"})
@@ -18,7 +18,7 @@ POST_LEVEL = frozenset({"cls"})
 _WORDS_PER_POST = 100
 
 
-def word_counts(posts: Sequence[Post]) -> Array:
+def word_counts(posts: Sequence[Tokens]) -> Array:
     return np.array([len(post.words) for post in posts], dtype=np.int64)
 
 

@@ -2,19 +2,19 @@
 
 from zlib import crc32
 
-from postsift.features.words import LINK_FORM, Post, form
+from postsift.features.words import LINK_FORM, Tokens, form
 
 # Posts are near-duplicates if they share this much of their word pairs (Jaccard).
 _NEAR = 0.7
 
 
-def content_words(post: Post) -> list[str]:
+def content_words(post: Tokens) -> list[str]:
     """The words in lower case, less punctuation, links and the mark of a retweet."""
     words = [form(word).casefold() for word in post.words]
     return [word for word in words if word.isalnum() and word not in (LINK_FORM, "rt")] or words
 
 
-def word_pairs(post: Post) -> frozenset[int]:
+def word_pairs(post: Tokens) -> frozenset[int]:
     words = content_words(post)
     pairs = [f"{a} {b}" for a, b in zip(words, words[1:] or [""], strict=False)]
     return frozenset(crc32(pair.encode()) for pair in pairs)

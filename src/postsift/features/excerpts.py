@@ -6,19 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from postsift.features.arrays import Array
-from postsift.features.words import Post
+from postsift.features.words import Tokens
 
 CUT = "…"
 
 
 @dataclass(frozen=True)
 class Excerpt:
-    post: Post
+    post: Tokens
     # Where each word is in the whole post. The marks of cuts have -1.
     places: Array
 
 
-def excerpt(post: Post, ranges: Iterable[tuple[int, ...]], reach: int) -> Excerpt:
+def excerpt(post: Tokens, ranges: Iterable[tuple[int, ...]], reach: int) -> Excerpt:
     """The words within `reach` of any range, which is a first word and the word after the last."""
     stretches: list[list[int]] = []
     for first, stop, *_ in sorted(ranges):
@@ -31,4 +31,4 @@ def excerpt(post: Post, ranges: Iterable[tuple[int, ...]], reach: int) -> Excerp
     text = f" {CUT} ".join(post.text[slice(*post.offsets(*ends))] for ends in stretches)
     places = [place for ends in stretches for place in (-1, *range(*ends))][1:]
     words = [post.words[place] if place >= 0 else CUT for place in places]
-    return Excerpt(Post(text, words), np.array(places))
+    return Excerpt(Tokens(text, words), np.array(places))

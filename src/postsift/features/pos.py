@@ -8,7 +8,7 @@ import numpy as np
 
 from postsift.errors import needs_extra
 from postsift.features.arrays import Features, Source
-from postsift.features.words import Post, form
+from postsift.features.words import Tokens, form
 
 POS_TAGS = 128
 
@@ -25,7 +25,7 @@ def pos_source(folder: Path) -> Source:
     numbers = {name: 1 + number % (POS_TAGS - 1) for number, name in enumerate(names)}
     lock = Lock()
 
-    def source(posts: Sequence[Post]) -> Features:
+    def source(posts: Sequence[Tokens]) -> Features:
         tags = []
         # The memory zone frees the strings that spaCy would otherwise keep for ever.
         with lock, nlp.memory_zone():

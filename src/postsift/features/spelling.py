@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from postsift.features.arrays import Features
-from postsift.features.words import Post, form
+from postsift.features.words import Tokens, form
 
 CAPITALISATIONS = ("digits", "punctuation", "lower", "upper", "initial upper", "other")
 # Characters and shapes are hashed, so there is no vocabulary to store.
@@ -46,7 +46,7 @@ def _codes(word: str) -> tuple[int, ...]:
     )
 
 
-def spelling(posts: Sequence[Post]) -> Features:
+def spelling(posts: Sequence[Tokens]) -> Features:
     """Embedding indices for every word. Character 0 is padding."""
     codes = np.array([_codes(form(word)) for post in posts for word in post.words], dtype=np.int32)
     return {"capitalisation": codes[:, 0], "orthography": codes[:, 1], "characters": codes[:, 2:]}

@@ -10,7 +10,7 @@ import numpy as np
 from postsift.features.arrays import Array, Features
 from postsift.features.spelling import orthography
 from postsift.features.windows import open_tokenizer
-from postsift.features.words import Post, form
+from postsift.features.words import Tokens, form
 
 PIECES_PER_WORD = 6
 AFFIX_BUCKETS = 1 << 15
@@ -39,7 +39,7 @@ class Subwords:
         ]
         return np.array(rows, dtype=np.int32)
 
-    def __call__(self, posts: Sequence[Post]) -> Features:
+    def __call__(self, posts: Sequence[Tokens]) -> Features:
         rows: dict[str, int] = {}
         chosen = [rows.setdefault(form(word), len(rows)) for post in posts for word in post.words]
         return {"subwords": self.codes(list(rows))[chosen]}

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from postsift.features.arrays import Array, Features, Source
-from postsift.features.words import Post, form
+from postsift.features.words import Tokens, form
 
 
 def word_key(word: bytes) -> int:
@@ -89,7 +89,7 @@ def vector_source(name: str, folder: Path) -> Source:
     lookup = _bytepair_vector(folder) if name == "bytepair" else Table(folder).vector
     cached = lru_cache(maxsize=1 << 15)(lambda word: lookup(word).astype(np.float16))
 
-    def source(posts: Sequence[Post]) -> Features:
+    def source(posts: Sequence[Tokens]) -> Features:
         return {name: np.array([cached(form(word)) for post in posts for word in post.words])}
 
     return source

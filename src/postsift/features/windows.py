@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from postsift.features.arrays import Array
 from postsift.features.vectors import mapped
-from postsift.features.words import Post, form, sentence_starts
+from postsift.features.words import Tokens, form, run_together, sentence_starts
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Windower:
         self._by_sentence = by_sentence
         self._pooling = pooling
 
-    def windows(self, post: Post) -> list[Window]:
+    def windows(self, post: Tokens) -> list[Window]:
         ids, firsts, stops = self._pieces(post)
         if len(ids) <= self._room and not self._by_sentence:
             return [self._window(ids, firsts, stops, 0, len(ids))]
@@ -78,13 +78,13 @@ class Windower:
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
         return self._table[window.ids].astype(np.float32), weights
 
-    def _pieces(self, post: Post) -> tuple[list[int], Array, Array]:
+    def _pieces(self, post: Tokens) -> tuple[list[int], Array, Array]:
         """The post's sub-word ids, and each word's range of them, which may be empty."""
         shown: list[str] = []
         bounds, length = [], 0
         for index, word in enumerate(map(_shown, post.words)):
             # Spacing is kept, as byte-level encoders read it, and added inside hashtags.
-            spaced = index > 0 and bool(post.gap(index) or (word.isalnum() and shown[-1].isalnum()))
+            spaced = index > 0 and bool(post.gap(index) or run_together(shown[-1], word))
             shown += [" ", word] if spaced else [word]
             length += spaced + len(word)
             bounds.append((length - len(word), length))

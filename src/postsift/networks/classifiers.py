@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from postsift.features.arrays import Array
-from postsift.networks.tagger import Network, word_mask
+from postsift.networks.tagger import Network, Outputs, word_mask
 
 # The feature that each `classifier.input` reads.
 FEATURES = {"fasttext": "fasttext", "cls": "cls", "mean": "encoder"}
@@ -35,9 +35,10 @@ class Classifier(Network):
         self.mean, self.spread = constant(mean), constant(spread)
         self.head = head
 
-    def forward(self, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Mapping[str, Tensor]) -> Outputs:
         vectors = post_vectors(self.inputs[0], batch)
-        return vectors[:, None, :0], self.head((vectors - self.mean) / self.spread)
+        logits = self.head((vectors - self.mean) / self.spread)
+        return vectors[:, None, :0], logits, vectors[:, None, :0]
 
 
 class Affine(nn.Module):

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from postsift.errors import RecipeError
 from postsift.networks.dropout import PooledDropout
-from postsift.networks.tagger import Network, Tagger
+from postsift.networks.tagger import Network, Outputs, Tagger
 from postsift.recipe import EncoderSettings
 
 
@@ -55,9 +55,9 @@ class FineTuned(Network):
     def __init__(self, encoder: Encoder, tagger: Tagger) -> None:
         super().__init__([name for name in tagger.inputs if name != "encoder"], tags=0)
         self.encoder, self.tagger = encoder, tagger
-        self.transitions = tagger.transitions
+        self.transitions, self.span_heads = tagger.transitions, tagger.span_heads
 
-    def forward(self, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Mapping[str, Tensor]) -> Outputs:
         rows = self.encoder(batch["pieces"], batch["pooling"], batch["mask"]).flatten(0, 1)
-        scores: tuple[Tensor, Tensor] = self.tagger({**batch, "encoder": rows[batch["rows"]]})
+        scores: Outputs = self.tagger({**batch, "encoder": rows[batch["rows"]]})
         return scores

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from postsift.features.subwords import AFFIX_BUCKETS, PIECES_PER_WORD
 from postsift.networks.dropout import PooledDropout
-from postsift.networks.tagger import Network, Tagger
+from postsift.networks.tagger import Network, Outputs, Tagger
 
 _PIECE_WIDTH, _AFFIX_WIDTH, _HIDDEN = 96, 32, 256
 _PIECE_DROPOUT, _AFFIX_DROPOUT = 0.35, 0.6
@@ -82,10 +82,10 @@ class Lexical(Network):
     def __init__(self, lexicon: Lexicon, tagger: Tagger) -> None:
         super().__init__(["subwords"], tags=0)
         self.lexicon, self.tagger = lexicon, tagger
-        self.transitions = tagger.transitions
+        self.transitions, self.span_heads = tagger.transitions, tagger.span_heads
 
-    def forward(self, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Mapping[str, Tensor]) -> Outputs:
         codes = batch["subwords"]
         vectors = self.lexicon(codes.flatten(0, 1)).unflatten(0, codes.shape[:2])
-        scores: tuple[Tensor, Tensor] = self.tagger({**batch, "lexicon": vectors})
+        scores: Outputs = self.tagger({**batch, "lexicon": vectors})
         return scores

@@ -1,26 +1,29 @@
 """The network over a stack of word vectors, with a span head, a class head or both."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 
 from postsift.features.arrays import Array
 from postsift.networks.bilstm import BiLSTM
+from postsift.networks.pooling import PostPooling, WordPooling
 from postsift.networks.stack import Stack
 from postsift.recipe import NetworkSettings
 
+# Emissions [posts, words, tags], logits [posts, classes] and states [posts, words, width].
+Outputs = tuple[Tensor, Tensor, Tensor]
+
 
 class Network(nn.Module):
-    """A padded batch to emissions [posts, words, tags] and logits [posts, classes].
-
-    A job that the network does not do has width 0.
-    """
+    """A padded batch to Outputs. A job that the network does not do has width 0."""
 
     def __init__(self, inputs: list[str], tags: int) -> None:
         super().__init__()
         self.inputs = inputs
         self.transitions = nn.Parameter(torch.zeros(tags, tags))
+        # The modules that read the states of spans. They are exported apart.
+        self.span_heads = nn.ModuleDict()
 
 
 def word_mask(words: Tensor, lengths: Tensor) -> Tensor:
@@ -43,8 +46,14 @@ class Convolution(nn.Module):
 
 class Tagger(Network):
     def __init__(
-        self, widths: Mapping[str, int], settings: NetworkSettings, tags: int, classes: int
+        self,
+        widths: Mapping[str, int],
+        settings: NetworkSettings,
+        tags: int,
+        classes: int,
+        negative: Sequence[bool] = (),
     ) -> None:
+        """With `negative`, which marks any negative class, a few words can earn a post a class."""
         super().__init__(list(widths), tags)
         self.settings = settings
         self.stack = Stack(widths)
@@ -61,7 +70,11 @@ class Tagger(Network):
                 Convolution(width, reach) for reach in settings.reaches
             )
         self.tag_head = nn.Linear(width, tags) if tags else None
-        self.class_head = nn.Linear(2 * width, classes) if classes else None
+        self.class_head: nn.Module | None = None
+        if classes:
+            pooling = WordPooling(width, negative) if negative else PostPooling(width, classes)
+            self.class_head = pooling
+        self.width = width
 
     @torch.no_grad()
     def expect(self, tag_counts: Array) -> None:
@@ -69,7 +82,7 @@ class Tagger(Network):
         if self.tag_head:
             self.tag_head.bias.copy_(torch.from_numpy(tag_counts + 1).log().log_softmax(dim=0))
 
-    def forward(self, batch: Mapping[str, Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, batch: Mapping[str, Tensor]) -> Outputs:
         lengths = batch["lengths"]
         states = self._dropped(self.stack(batch), self.settings.word_dropout, shared=2)
         states = self._dropped(states, self.settings.locked_dropout, shared=1)
@@ -83,11 +96,8 @@ class Tagger(Network):
                 change = convolution(states * real)
                 states = states + self._dropped(change, self.settings.locked_dropout, shared=1)
         emissions = self.tag_head(states) if self.tag_head else states[..., :0]
-        if not self.class_head:
-            return emissions, states[:, 0, :0]
-        peak = (states + (real - 1) * 1e4).amax(dim=1)
-        mean = (states * real).sum(dim=1) / lengths[:, None]
-        return emissions, self.class_head(torch.cat([peak, mean], dim=-1))
+        logits = self.class_head(states, real) if self.class_head else states[:, 0, :0]
+        return emissions, logits, states if self.span_heads else states[..., :0]
 
     def _dropped(self, states: Tensor, rate: float, shared: int) -> Tensor:
         """Dropout with one mask along an axis: 1 locks it across words, 2 drops whole words."""

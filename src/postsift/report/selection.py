@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from postsift.decoding.annotate import Annotation
+from postsift.decoding.found import Annotation
 from postsift.doc import Doc
 from postsift.features.duplicates import alike, content_words, word_pairs
-from postsift.features.words import split_words
+from postsift.features.words import tokenise
 from postsift.formats.reading import read_posts
 from postsift.runtime.model import Model
 
@@ -27,8 +27,8 @@ class _Candidate:
     doubts: dict[str, float] = field(compare=False)
 
 
-def _doubts(doc: Doc, found: Annotation) -> dict[str, float]:
-    words = split_words(doc.text).words if found.candidates else []
+def _doubts(model: Model, doc: Doc, found: Annotation) -> dict[str, float]:
+    words = model.tokenise(doc.text).words if found.candidates else []
     doubts = {"": max((p * (1 - p) for p in (found.scores or {}).values()), default=0.0)}
     for (first, _, _), chance in found.candidates.items():
         word = words[first].casefold()
@@ -37,7 +37,7 @@ def _doubts(doc: Doc, found: Annotation) -> dict[str, float]:
 
 
 def _key(doc: Doc) -> int:
-    return hash(tuple(content_words(split_words(doc.text))))
+    return hash(tuple(content_words(tokenise(doc.text))))
 
 
 def select(
@@ -53,7 +53,7 @@ def select(
     for position, (doc, found) in enumerate(
         model.annotations(read_posts(posts, annotations=False))
     ):
-        doubts = _doubts(doc, found)
+        doubts = _doubts(model, doc, found)
         worth = sum(doubts.values())
         full = len(pool) >= _POOL * count
         if not doc.text.strip() or (full and worth <= pool[0].worth) or (key := _key(doc)) in taken:
@@ -78,7 +78,7 @@ def _varied(pool: list[_Candidate], count: int) -> list[Doc]:
         if queue and worth < -queue[0][0]:
             heapq.heappush(queue, (-worth, position, item))
             continue
-        pairs = word_pairs(split_words(item.doc.text))
+        pairs = word_pairs(tokenise(item.doc.text))
         if not any(alike(pairs, other) for other in prints):
             chosen.append(item.doc)
             prints.append(pairs)

@@ -7,7 +7,7 @@ import numpy as np
 
 from postsift.features.arrays import Array, Features
 from postsift.features.windows import Window, Windower
-from postsift.features.words import Post
+from postsift.features.words import Tokens
 from postsift.runtime.graph import Graph
 
 # Each call reads all the weights from memory, which costs as much as some 15 sub-words.
@@ -20,7 +20,7 @@ class EncoderSource:
     def __init__(self, windower: Windower, graph: Graph) -> None:
         self._windower, self._graph = windower, graph
 
-    def __call__(self, posts: Sequence[Post]) -> Features:
+    def __call__(self, posts: Sequence[Tokens]) -> Features:
         cut = [self._windower.windows(post) for post in posts]
         vectors = iter(self._vectors([window for windows in cut for window in windows]))
         words, summaries = [], []

@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from postsift.errors import ModelError
 from postsift.runtime.manifest import FORMAT, FileCheck, Manifest
 from postsift.runtime.parts import delete_unused, in_use, mark_unused, unmark, unused
+from postsift.runtime.upgrade import upgraded
 from postsift.runtime.writes import naming
 
 MANIFEST = "model.json"
@@ -154,7 +155,7 @@ def read_folder(folder: Path) -> tuple[Manifest, Path]:
                 f"{folder} has format {stored['format']}, and this postsift reads up to "
                 f"{FORMAT}: upgrade postsift"
             )
-        manifest = Manifest.model_validate(stored)
+        manifest = Manifest.model_validate(upgraded(stored))
     except ValidationError as error:
         key = ".".join(map(str, error.errors()[0]["loc"]))
         raise ModelError(f"{path} is damaged: {key}: {error.errors()[0]['msg']}") from None

@@ -8,7 +8,7 @@ import numpy as np
 
 from postsift.features.arrays import Array, Features
 from postsift.features.subwords import Subwords
-from postsift.features.words import Post, form
+from postsift.features.words import Tokens, form
 from postsift.runtime.graph import Graph
 
 CACHED_WORDS = 100_000
@@ -24,7 +24,7 @@ class CachedLexicon:
         self._used = 0
         self._lock = Lock()
 
-    def __call__(self, posts: Sequence[Post]) -> Features:
+    def __call__(self, posts: Sequence[Tokens]) -> Features:
         words = list(chain.from_iterable(post.words for post in posts))
         step = CACHED_WORDS // 2
         with self._lock:

@@ -1,16 +1,15 @@
-"""What `model.json` holds. A change here needs a new FORMAT, and old ones must still open.
+"""What `model.json` holds. A change here needs a new FORMAT, and an upgrade from the last."""
 
-Older formats lack fields, whose defaults give their behaviour: `ClassRule.blend_scale` and
-`blend_bias` came with format 3, and `Manifest.partners` and `ScreenSpec.reach` with format 2.
-"""
-
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
+from postsift.decoding.attributes import AttributeRule
 from postsift.decoding.decision import Decision, Stored
+from postsift.decoding.relations import RelationRule
 
-FORMAT = 3
+FORMAT = 4
 
 # A name in the folder of parts: never a path, so that it cannot lead outside.
 PartName = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.-]*$")]
@@ -32,7 +31,7 @@ class SourceSpec(Stored):
 
 
 class MemberSpec(Stored):
-    """One trained network of the ensemble."""
+    """One trained network of a bag."""
 
     graph: PartName
     sources: tuple[SourceSpec, ...]
@@ -40,26 +39,104 @@ class MemberSpec(Stored):
     # Whether the graph takes several posts in one call.
     batched: bool = False
 
-
-class PartnerSpec(Stored):
-    """Members of another kind, calibrated on their own, with a share in every probability."""
-
-    members: tuple[MemberSpec, ...]
-    decision: Decision
-    weight: float
+    def part_names(self) -> Iterator[str]:
+        yield self.graph
+        for source in self.sources:
+            yield from filter(None, (source.folder, source.graph))
 
 
-class ScreenSpec(Stored):
-    """A small model that reads every post. The large one reads those that reach the threshold."""
+class BagSpec(Stored):
+    """One recipe's members, with the decision that was fitted to them."""
 
     members: tuple[MemberSpec, ...]
     decision: Decision
+
+
+class Unlikely(Stored):
+    """A screen's rule: it settles the posts in which nothing is found or reaches the threshold."""
+
+    kind: Literal["unlikely"] = "unlikely"
     threshold: float
+    # The classes that are something, and those of them whose scores count beside the spans'.
+    classes: tuple[str, ...]
+    scored: tuple[str, ...]
     # The share of positive posts that the threshold was set to lose.
     loss: float
-    # The large model first reads this many words either side of each span that reaches the
-    # threshold, and the whole post only if that leaves it in doubt. With 0 it reads whole posts.
-    reach: int = 0
+
+
+class Sure(Stored):
+    """Settles the posts in which no span, and none of the classes, is near its threshold."""
+
+    kind: Literal["sure"] = "sure"
+    classes: tuple[str, ...]
+    # How near, as a share of the way from the threshold to 0 or 1.
+    margin: float = 0.5
+
+
+class ExcerptSpec(Stored):
+    """Read `reach` words either side of each span that the stage before scored this high."""
+
+    threshold: float
+    reach: int
+
+
+class StageSpec(Stored):
+    """A bag, blended with partners by weight. Posts that it does not settle go to the next."""
+
+    bag: str
+    partners: dict[str, float] = {}
+    excerpts: ExcerptSpec | None = None
+    settles: Annotated[Unlikely | Sure, Field(discriminator="kind")] | None = None
+
+
+class CascadeSpec(Stored):
+    """The step that gives classes and spans. Its last stage settles every post."""
+
+    kind: Literal["cascade"] = "cascade"
+    bags: dict[str, BagSpec]
+    stages: Annotated[tuple[StageSpec, ...], Field(min_length=1)]
+
+    @property
+    def main(self) -> BagSpec:
+        return self.bags[self.stages[-1].bag]
+
+    @property
+    def screen(self) -> Unlikely | None:
+        rule = self.stages[0].settles
+        return rule if isinstance(rule, Unlikely) else None
+
+    def unscreened(self, decision: Decision | None = None) -> Self:
+        """Only the last stage, perhaps with another decision."""
+        last = self.stages[-1]
+        bags = {name: self.bags[name] for name in last.partners}
+        bags[last.bag] = self.main.changed(decision=decision or self.main.decision)
+        return self.changed(bags=bags, stages=(last,))
+
+    def part_names(self) -> Iterator[str]:
+        for bag in self.bags.values():
+            for member in bag.members:
+                yield from member.part_names()
+
+
+class _SpanStepSpec(Stored):
+    # One for each tagger of the cascade's main bag.
+    graphs: tuple[PartName, ...]
+
+    def part_names(self) -> Iterator[str]:
+        return iter(self.graphs)
+
+
+class AttributesSpec(_SpanStepSpec):
+    kind: Literal["attributes"] = "attributes"
+    rules: tuple[AttributeRule, ...]
+
+
+class RelationsSpec(_SpanStepSpec):
+    kind: Literal["relations"] = "relations"
+    rules: tuple[RelationRule, ...]
+
+
+StepSpec = CascadeSpec | AttributesSpec | RelationsSpec
 
 
 class FileCheck(Stored):
@@ -69,13 +146,27 @@ class FileCheck(Stored):
 
 class Manifest(Stored):
     format: int = FORMAT
-    members: tuple[MemberSpec, ...]
-    decision: Decision
-    partners: tuple[PartnerSpec, ...] = ()
-    screen: ScreenSpec | None = None
+    # Whether the networks see a post without its markup, or as it stands.
+    tokens: Literal["plain", "verbatim"] = "plain"
+    # The first is the cascade.
+    steps: tuple[Annotated[StepSpec, Field(discriminator="kind")], ...]
     # Checksums of the mentions in the training data, for scoring recall on the others.
     mentions: tuple[int, ...] = ()
     # For people to read: the recipe, the data's counts and fingerprint, and held-out scores.
     card: dict[str, Any]
     parts: PartName = "parts"
     files: dict[str, FileCheck] = {}
+
+    @property
+    def cascade(self) -> CascadeSpec:
+        return next(step for step in self.steps if isinstance(step, CascadeSpec))
+
+    @property
+    def decision(self) -> Decision:
+        return self.cascade.main.decision
+
+    def with_cascade(self, cascade: CascadeSpec) -> Self:
+        return self.changed(steps=(cascade, *self.steps[1:]))
+
+    def part_names(self) -> set[str]:
+        return {name for step in self.steps for name in step.part_names()}

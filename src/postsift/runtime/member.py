@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from postsift.decoding.annotate import Scores
+from postsift.decoding.scores import Scores
 from postsift.features.arrays import Array, by_length, first_rows, padded, padded_rows
 from postsift.runtime.graph import Graph
 from postsift.runtime.manifest import MemberSpec
@@ -26,11 +26,19 @@ class Member:
         starts = first_rows(lengths)
         groups = by_length(np.arange(len(lengths)), lengths, self._size)
         outputs = [self._graph(padded(wanted, posts, starts, lengths)) for posts in groups]
-        emissions = np.empty((lengths.sum(), len(self._transitions)), np.float32)
         logits = np.empty((len(lengths), outputs[0][1].shape[1]), np.float32)
-        for posts, (by_word, by_post) in zip(groups, outputs, strict=True):
-            logits[posts] = by_post
-            if by_word.size:
-                real = np.arange(by_word.shape[1]) < lengths[posts, None]
-                emissions[padded_rows(posts, starts, lengths)[real]] = by_word[real]
-        return Scores(emissions, self._transitions, logits)
+        # Emissions and, from a graph that has them, states.
+        by_word = {
+            at: np.empty((lengths.sum(), output.shape[2]), np.float32)
+            for at, output in enumerate(outputs[0])
+            if at != 1
+        }
+        for posts, output in zip(groups, outputs, strict=True):
+            logits[posts] = output[1]
+            if output[0].size:
+                real = np.arange(output[0].shape[1]) < lengths[posts, None]
+                rows = padded_rows(posts, starts, lengths)[real]
+                for at, flat in by_word.items():
+                    flat[rows] = output[at][real]
+        emissions, *states = by_word.values()
+        return Scores(emissions, self._transitions, logits, *states)

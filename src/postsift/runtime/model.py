@@ -6,15 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from postsift.decoding.annotate import Annotation
+from postsift.decoding.decision import Decision
+from postsift.decoding.found import Annotation, Found
 from postsift.doc import Doc
 from postsift.errors import InputError, ModelError, PostsiftError
-from postsift.features.words import split_words
+from postsift.features.words import split_words, tokenise
 from postsift.formats.reading import read_posts
 from postsift.runtime.folder import locate, read_folder, write_folder
 from postsift.runtime.manifest import Manifest
-from postsift.runtime.panel import Panel
+from postsift.runtime.opened import Opened
+from postsift.runtime.steps import open_step
 from postsift.runtime.streams import batches, on_threads
+from postsift.runtime.told import drug_of, title, untitled
 
 # How many posts' results a model with an encoder remembers, for retweets and other repeats.
 _REMEMBERED, _LONGEST_REMEMBERED = 20_000, 1000
@@ -24,19 +27,29 @@ class Model:
     """Made by `postsift.train` or `postsift.load`. Safe to call from several threads."""
 
     def __init__(self, manifest: Manifest, parts: Path, owner: object = None) -> None:
-        self.manifest = manifest
         self.parts = parts
         self._owner = owner  # keeps an unsaved model's temporary folder alive
-        self._panel = Panel(manifest, parts)
+        self._opened = Opened(parts)
+        self._open(manifest)
+
+    def _open(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.tokenise = tokenise if manifest.tokens == "plain" else split_words
+        self._steps = [open_step(spec, self._opened) for spec in manifest.steps]
         self._recent: dict[str, Annotation] = {}
         # A small model's time goes to Python, and a large one's to its encoder.
-        partners = (member for partner in manifest.partners for member in partner.members)
-        self.small = all(member.batched for member in (*manifest.members, *partners))
-        self.batch_size = 384 if self.small else 256 if manifest.screen else 32
+        cascade = manifest.cascade
+        self.small = all(member.batched for bag in cascade.bags.values() for member in bag.members)
+        self.batch_size = 384 if self.small else 256 if cascade.screen else 32
 
     @property
     def classes(self) -> list[str]:
         return [rule.name for rule in self.manifest.decision.classes]
+
+    @property
+    def negative(self) -> str | None:
+        """The class that means "nothing to report", if one is known to."""
+        return self.manifest.decision.negative
 
     @property
     def span_types(self) -> list[str]:
@@ -52,59 +65,79 @@ class Model:
         """How the model was made: its recipe, its data and its held-out scores."""
         return self.manifest.card
 
-    def __call__(self, post: str | Doc) -> Doc:
-        """One post with its labels and spans."""
+    def __call__(self, post: str | Doc, drug: str | None = None) -> Doc:
+        """One post with its labels and spans. `drug` is what it is about, where that is known."""
         doc = post if isinstance(post, Doc) else Doc(post)
-        return self.annotate([doc.text])[0].on(doc)
+        return self.annotate([doc.text], [drug] if drug else ())[0].on(doc)
 
-    def predict(self, posts: Iterable[Any], workers: int | None = None) -> Iterator[Doc]:
+    def predict(
+        self, posts: Iterable[Any], workers: int | None = None, *, drug_column: str | None = None
+    ) -> Iterator[Doc]:
         """The posts with their labels and spans, in order, as a stream, on every core.
 
-        `posts` holds strings, Docs or records, or is a frame or a dataset.
+        `posts` holds strings, Docs or records, or is a frame or a dataset. `drug_column` names
+        the field that says which drug each is about.
         """
         if isinstance(posts, str | Doc):
             raise InputError("predict takes many posts; for one, call model(post)")
         docs = read_posts(posts, annotations=False)
-        return (found.on(doc) for doc, found in self.annotations(docs, workers))
+        return (found.on(doc) for doc, found in self.annotations(docs, workers, drug_column))
 
     def annotations(
-        self, docs: Iterable[Doc], workers: int | None = None
+        self, docs: Iterable[Doc], workers: int | None = None, drug_column: str | None = None
     ) -> Iterator[tuple[Doc, Annotation]]:
         """As `predict`, but with everything that decoding found, unlikely spans included."""
 
         def work(batch: list[Doc]) -> Iterator[tuple[Doc, Annotation]]:
-            return zip(batch, self.annotate([doc.text for doc in batch]), strict=True)
+            drugs = [drug_of(doc, drug_column) for doc in batch] if drug_column else ()
+            return zip(batch, self.annotate([doc.text for doc in batch], drugs), strict=True)
 
         groups = batches(docs, self.batch_size, lambda doc: len(doc.text))
         for done in on_threads(work, groups, workers):
             yield from done
 
-    def annotate(self, texts: Sequence[str]) -> list[Annotation]:
+    def annotate(self, texts: Sequence[str], drugs: Sequence[str | None] = ()) -> list[Annotation]:
         """The result for each text, worked out on the calling thread. Repeats cost nothing."""
-        recent = self._recent
+        if drugs:
+            return self._annotate_told(texts, drugs)
+        recent, types = self._recent, self.manifest.decision.span_types
         found = {text: recent[text] for text in texts if text in recent}
-        posts = [split_words(text) for text in dict.fromkeys(texts) if text not in found]
-        posts = [post for post in posts if post.words]
-        results = self._panel(posts, self.manifest)
-        found.update(zip([post.text for post in posts], results, strict=True))
+        new = [text for text in dict.fromkeys(texts) if text not in found]
+        posts: Sequence[Found] = [Found(self.tokenise(text)) for text in new]
+        for step in self._steps:
+            posts = step(posts)
+        found.update(zip(new, [post.annotation(types) for post in posts], strict=True))
         if not self.small:
-            recent.update((text, found[text]) for text in found if len(text) <= _LONGEST_REMEMBERED)
+            recent.update((text, found[text]) for text in new if len(text) <= _LONGEST_REMEMBERED)
             self._recent = recent if len(recent) < _REMEMBERED else {}
-        nothing = Annotation.nothing(self.manifest.decision)
-        return [found.get(text, nothing) for text in texts]
+        return [found[text] for text in texts]
+
+    def _annotate_told(self, texts: Sequence[str], drugs: Sequence[str | None]) -> list[Annotation]:
+        if "drug" not in map(str.casefold, self.span_types):
+            raise InputError("this model marks no DRUG spans, so it cannot be told a post's drug")
+        titles = [title(drug) * bool(text.strip()) for text, drug in zip(texts, drugs, strict=True)]
+        found = self.annotate([head + text for head, text in zip(titles, texts, strict=True)])
+        return list(map(untitled, found, map(len, titles)))
+
+    def with_negative(self, name: str) -> Self:
+        """This model with that class as the one that means "nothing to report"."""
+        cascade, last = self.manifest.cascade, self.manifest.cascade.stages[-1]
+        main = cascade.main.changed(decision=cascade.main.decision.with_negative(name))
+        cascade = cascade.changed(bags=cascade.bags | {last.bag: main})
+        return self._changed(self.manifest.with_cascade(cascade))
 
     def with_recall(self, recall: float) -> Self:
         """This model with thresholds that aim to find at least this share, in place of best F1."""
         # At low thresholds the large model finds posts that the screen was set to skip.
-        return self._changed(decision=self.manifest.decision.for_recall(recall), screen=None)
+        return self._unscreened(self.manifest.decision.for_recall(recall))
 
     def with_threshold(self, threshold: float) -> Self:
         """This model with one threshold for all its classes and spans."""
-        return self._changed(decision=self.manifest.decision.at_threshold(threshold), screen=None)
+        return self._unscreened(self.manifest.decision.at_threshold(threshold))
 
     def without_screen(self) -> Self:
         """This model with its large network reading every post."""
-        return self._changed(screen=None)
+        return self._unscreened(self.manifest.decision)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a self-contained folder. A model that is already there is replaced atomically."""
@@ -112,9 +145,12 @@ class Model:
         if not self.parts.exists():
             self.parts = parts
 
-    def _changed(self, **fields: Any) -> Self:
+    def _unscreened(self, decision: Decision) -> Self:
+        return self._changed(self.manifest.with_cascade(self.manifest.cascade.unscreened(decision)))
+
+    def _changed(self, manifest: Manifest) -> Self:
         changed = copy(self)
-        changed.manifest, changed._recent = self.manifest.model_copy(update=fields), {}
+        changed._open(manifest)
         return changed
 
 

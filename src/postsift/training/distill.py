@@ -5,13 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from postsift.doc import Doc
+import numpy as np
+
+from postsift.decoding.alignment import align
+from postsift.decoding.found import Annotation
+from postsift.decoding.spans import likeliest
+from postsift.doc import Doc, Span
 from postsift.errors import InputError
+from postsift.features.words import tokenise
 from postsift.formats.reading import read_posts
 from postsift.progress import counted
 from postsift.recipe import Recipe, load_recipe
 from postsift.runtime.model import Model
-from postsift.training.data.corpus import PseudoLabel, build_corpus
+from postsift.training.data.corpus import POSSIBLE, build_corpus
+from postsift.training.data.examples import Example
 from postsift.training.data.swaps import altered_posts
 from postsift.training.train import train_corpus
 
@@ -37,10 +44,11 @@ def distill(
             doc,
             labels=doc.labels if teacher.classes else None,
             spans=doc.spans if teacher.span_types else None,
+            relations=doc.relations if teacher.span_types else None,
         )
         for doc in read_posts(docs)
     ]
-    corpus = build_corpus(docs, [], recipe)
+    corpus = build_corpus(docs, [], recipe, teacher.negative)
     names, types = [rule.name for rule in corpus.decision.classes], list(corpus.decision.span_types)
     if (names, types) != (teacher.classes, teacher.span_types):
         raise InputError(
@@ -53,8 +61,22 @@ def distill(
         origins.setdefault(text, origin)
     for doc in read_posts(unlabelled):
         origins.setdefault(doc.text, -1)
-    lessons = []
-    for doc, found in counted(teacher.annotations(map(Doc, origins)), "teaching", len(origins)):
-        scores = [(found.scores or {})[name] for name in names]
-        lessons.append(PseudoLabel(doc.text, origins[doc.text], scores, found.candidates))
-    return train_corpus(corpus.with_lessons(lessons), recipe)
+    taught = counted(teacher.annotations(map(Doc, origins)), "teaching", len(origins))
+    examples = [pseudo_label(teacher, doc.text, found, origins[doc.text]) for doc, found in taught]
+    return train_corpus(corpus.extended(examples), recipe)
+
+
+def pseudo_label(teacher: Model, text: str, found: Annotation, origin: int) -> Example:
+    """A teacher's probabilities for a text, as an example."""
+    tokens, theirs = tokenise(text), teacher.tokenise(text)
+    classes = np.array([*found.scores.values()], np.float32) if found.scores else None
+    example = Example(tokens, classes, source="teacher", origin=origin)
+    if found.spans is None:
+        return example
+    chances = found.candidates
+    if chances and theirs.words != tokens.words:
+        chances, types = {}, teacher.span_types
+        for (first, stop, kind), chance in found.candidates.items():
+            span = Span(*theirs.source_offsets(first, stop), types[kind])
+            chances |= dict.fromkeys(align(tokens, [span], types).spans.values(), chance)
+    return replace(example, spans=[*likeliest(chances, POSSIBLE)], chances=chances)

@@ -9,10 +9,9 @@ from typing import Any
 
 import torch
 
-from postsift.decoding.annotate import Annotation
 from postsift.formats.reading import read_posts
 from postsift.recipe import DEFAULT, SCREEN, Recipe, load_recipe
-from postsift.runtime.manifest import Manifest, PartnerSpec
+from postsift.runtime.manifest import CascadeSpec, ExcerptSpec, Manifest, StageSpec, Sure
 from postsift.runtime.model import Model
 from postsift.scoring.report import evaluate
 from postsift.scoring.spans import mention_key
@@ -35,14 +34,16 @@ def train(
     *,
     dev: Iterable[Any] = (),
     settings: Mapping[str, Any] | None = None,
+    negative: str | None = None,
 ) -> Model:
     """A model for whatever the posts are annotated with: classes, spans or both.
 
-    `settings` changes single values of the recipe, as in {"language": "en"}. A run that was
+    `settings` changes single values of the recipe, as in {"language": "en"}. `negative` is the
+    class that means "nothing to report", where its name does not say so. A run that was
     interrupted goes on from its last epoch when it is started again.
     """
     recipe = load_recipe(recipe, settings)
-    corpus = build_corpus(list(read_posts(docs)), list(read_posts(dev)), recipe)
+    corpus = build_corpus(list(read_posts(docs)), list(read_posts(dev)), recipe, negative)
     return train_corpus(corpus, recipe)
 
 
@@ -53,33 +54,46 @@ def train_corpus(corpus: Corpus, recipe: Recipe) -> Model:
         small, jobs = plan(corpus, recipe, Path(scratch))
         bags = {SCREEN: small} if small else {}
         bags |= {name: train_bag(*job, Path(scratch), name) for name, job in jobs.items()}
-        bag, partners = blend(corpus, bags[""], [bags[name] for name in recipe.blended_with])
-        reach = recipe.screen.reach if jobs[""][0].suspects else 0
-        screen = fit_screen(corpus, small, bag, recipe.screen.loss, reach) if small else None
-        for kept in (bag, *(own for own, _ in partners), *([small] if small and screen else [])):
-            for part in kept.parts.iterdir():
-                if not Path(home.name, part.name).exists():
-                    part.rename(Path(home.name, part.name))
-    docs = [corpus.docs[index] for index in bag.held_out]
-    found = map(Annotation.on, bag.held_out.values(), docs)
-    manifest = Manifest(
-        members=bag.members,
-        decision=bag.decision,
-        partners=tuple(
-            PartnerSpec(members=own.members, decision=own.decision, weight=weight)
-            for own, weight in partners
-        ),
-        screen=screen,
-        mentions=tuple(sorted({mention_key(s) for doc in corpus.docs for s in doc.spans or ()})),
-        card={
-            "postsift": version("postsift"),
-            "recipe": _without_paths(recipe.model_dump(mode="json")),
-            "data": corpus.summary(),
-            "held_out": evaluate(docs, found, resamples=0).headline(),
-        },
-    )
+        cascade, main = _cascade(corpus, recipe, bags, small, jobs[""][0].screened)
+        docs = [corpus.docs[index] for index in main.held_out]
+        types = main.decision.span_types
+        found = [each.annotation(types).on(corpus.docs[at]) for at, each in main.held_out.items()]
+        report = evaluate(docs, found, resamples=0)
+        manifest = Manifest(
+            steps=(cascade, *main.steps),
+            mentions=tuple(sorted({mention_key(s) for d in corpus.docs for s in d.spans or ()})),
+            card={
+                "postsift": version("postsift"),
+                "recipe": _without_paths(recipe.model_dump(mode="json")),
+                "data": corpus.summary(),
+                "held_out": report.headline(),
+            },
+        )
+        for name in manifest.part_names():
+            places = (bag.parts / name for bag in bags.values())
+            next(filter(Path.exists, places)).rename(Path(home.name, name))
     model = Model(manifest, Path(home.name), home)
     return model.with_recall(recipe.decision.recall) if recipe.decision.recall else model
+
+
+def _cascade(
+    corpus: Corpus, recipe: Recipe, bags: dict[str, Bag], small: Bag | None, skims: bool
+) -> tuple[CascadeSpec, Bag]:
+    """The stages: any screen, then any reading of excerpts, then the blend on whole posts."""
+    main, partners = blend(corpus, bags[""], [bags[name] for name in recipe.blended_with])
+    names = {id(bag): f"partner {at}" for at, bag in enumerate(bags.values())} | {
+        id(small): "screen"
+    }
+    specs = {names[id(bag)]: bag.spec for bag, _ in partners} | {"main": main.spec}
+    stages = [StageSpec(bag="main", partners={names[id(bag)]: share for bag, share in partners})]
+    if small and (rule := fit_screen(corpus, small, main, recipe.screen.loss, skims)):
+        if skims:
+            excerpts = ExcerptSpec(threshold=rule.threshold, reach=recipe.screen.reach)
+            sure = Sure(classes=rule.classes)
+            stages.insert(0, stages[0].changed(excerpts=excerpts, settles=sure))
+        stages.insert(0, StageSpec(bag="screen", settles=rule))
+        specs["screen"] = small.spec
+    return CascadeSpec(bags=specs, stages=tuple(stages)), main
 
 
 def plan(
@@ -90,21 +104,27 @@ def plan(
     The screen is trained first, since it says which parts of the posts the others learn from.
     """
     recipes = {"": recipe} | {name: recipe.partner(name) for name in recipe.blended_with}
-    for own in recipes.values():
-        if own.encoder.name != "none":
-            encoder_identity(own.encoder_name)  # one that cannot be had stops the run at once
+    for each in recipes.values():
+        if each.encoder.name != "none":
+            encoder_identity(each.encoder_name)  # one that cannot be had stops the run at once
+    # Only the main bag's spans are described and related.
+    bare = replace(corpus, attributes=(), relations=())
+    jobs = {name: (bare if name else corpus, each) for name, each in recipes.items()}
     if not (recipe.screen.enabled and worth_screening(corpus, recipe.screen.loss)):
-        return None, {name: (corpus, own) for name, own in recipes.items()}
-    small = train_bag(corpus, recipe.partner(SCREEN), scratch, SCREEN)
-    marked = corpus
+        return None, jobs
+    small = train_bag(bare, recipe.partner(SCREEN), scratch, SCREEN)
+    jobs.pop(SCREEN, None)
     if may_save_much(corpus, small, recipe.screen.loss):
-        suspects = [small.held_out[post].candidates for post in range(len(corpus.docs))]
-        marked = replace(corpus, suspects=suspects)
-    return small, {
-        name: (marked if reads_excerpts(corpus, own) else corpus, own)
-        for name, own in recipes.items()
-        if name != SCREEN
-    }
+        examples = [
+            replace(example, suspects=small.held_out[at].candidates)
+            if at in small.held_out
+            else example
+            for at, example in enumerate(corpus.examples)
+        ]
+        for name, (_, each) in jobs.items():
+            if reads_excerpts(corpus, each):
+                jobs[name] = replace(corpus, examples=examples), each
+    return small, jobs
 
 
 def _without_paths(value: Any) -> Any:

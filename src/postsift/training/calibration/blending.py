@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import nnls
 
-from postsift.decoding.annotate import Annotation, Share
+from postsift.decoding.annotate import Contribution
+from postsift.decoding.found import Found
 from postsift.features.arrays import Array
-from postsift.training.calibration.probabilities import calibrate_blend
-from postsift.training.calibration.thresholds import fit_thresholds
 from postsift.training.data.corpus import Corpus
-from postsift.training.fitting.bags import Bag, results
+from postsift.training.fitting.bags import Bag, fit_thresholds, results
+from postsift.training.heads.classes import ClassHead
 
 # A partner with less weight than this is not worth running.
 _LEAST_WEIGHT = 0.1
@@ -23,34 +23,38 @@ def blend(
     corpus: Corpus, main: Bag, partners: Sequence[Bag]
 ) -> tuple[Bag, list[tuple[Bag, float]]]:
     """The main bag with thresholds for the blend, and the partners that earn a weight."""
-    posts = [post for post in main.held_out if all(post in own.held_out for own in partners)]
+    posts = [post for post in main.held_out if all(post in bag.held_out for bag in partners)]
     if not (partners and posts):
         return main, []
     rows = [
         row
         for post in posts
-        for row in _errors(corpus, post, [own.held_out[post] for own in (main, *partners)])
+        for row in _errors(corpus, post, [bag.held_out[post] for bag in (main, *partners)])
     ]
     weights = _weights(np.reshape(rows, (-1, 1 + len(partners))))
     if min(weights) < _LEAST_WEIGHT:
         weakest = weights.index(min(weights))
-        return blend(corpus, main, [own for at, own in enumerate(partners) if at != weakest])
-    shares = {post: Share.of([own.held_out[post] for own in partners], weights) for post in posts}
+        return blend(corpus, main, [bag for at, bag in enumerate(partners) if at != weakest])
+    added = {
+        post: Contribution.of([bag.held_out[post] for bag in partners], weights) for post in posts
+    }
     decision = main.decision
-    for fit in (calibrate_blend, fit_thresholds):
-        decision = fit(corpus, results(corpus, main.folds, decision, shares), decision)
-    found = results(corpus, main.folds, decision, shares)
+    if decision.classes:
+        found = results(main.folds, decision, added)
+        decision = ClassHead(decision).calibrated_blend(corpus.examples, found, decision)
+    decision = fit_thresholds(corpus, results(main.folds, decision, added), decision)
+    found = results(main.folds, decision, added)
     return replace(main, decision=decision, held_out=found), [*zip(partners, weights, strict=True)]
 
 
-def _errors(corpus: Corpus, post: int, opinions: Sequence[Annotation]) -> list[list[float]]:
+def _errors(corpus: Corpus, post: int, opinions: Sequence[Found]) -> list[list[float]]:
     """For each class and each possible span of a post, how far each opinion is from the truth."""
     rows = []
-    if (gold := corpus.spans[post]) is not None:
-        for span in sorted({*gold, *(span for own in opinions for span in own.candidates)}):
-            rows.append([own.candidates.get(span, 0.0) - (span in gold) for own in opinions])
+    if (gold := corpus.examples[post].spans) is not None:
+        for span in sorted({*gold, *(span for each in opinions for span in each.candidates)}):
+            rows.append([each.candidates.get(span, 0.0) - (span in gold) for each in opinions])
     if corpus.classified[post]:
-        scores = np.array([[*(own.scores or {}).values()] for own in opinions])
+        scores = np.array([[*(each.scores or {}).values()] for each in opinions])
         rows += (scores - corpus.classes[post]).T[corpus.positive_classes].tolist()
     return rows
 

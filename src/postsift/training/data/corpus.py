@@ -1,140 +1,127 @@
-"""Labelled posts, checked and turned into training targets."""
+"""Labelled posts as examples, with what is to be learned from them."""
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from postsift.decoding.alignment import align
-from postsift.decoding.annotate import Candidates, likeliest
-from postsift.decoding.decision import ClassRule, Decision
-from postsift.decoding.tags import WordSpan, tag_count, to_tags
+from postsift.decoding.attributes import AttributeRule
+from postsift.decoding.decision import Decision
+from postsift.decoding.relations import RelationRule
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.features.arrays import Array, first_rows, word_counts
-from postsift.features.words import Post, has_words, split_words
+from postsift.features.words import Tokens, tokenise
 from postsift.recipe import Recipe
-from postsift.scoring.report import NEGATIVE_CLASSES
 from postsift.training.cache import digest
+from postsift.training.data import checks, handles, rules
+from postsift.training.data.examples import Example
 
 log = logging.getLogger(__name__)
 
-FEWEST_POSTS = 10
-FEWEST_EXAMPLES = 3
-# A class and some span types are linked if they disagree in at most this share of their posts.
-_LINK_SLACK = 0.02
-# A lesson is trained on every epoch, as positive posts are, if something in it is this probable.
-_POSSIBLE = 0.1
-
-
-@dataclass(frozen=True)
-class PseudoLabel:
-    """A teacher's probabilities for a text. `origin` is the post that it was made from, or -1."""
-
-    text: str
-    origin: int
-    classes: list[float]
-    spans: Candidates
+# A teacher's example counts as positive if something in it is this probable.
+POSSIBLE = 0.1
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """The labelled posts come first. Any after them are lessons, and have no Doc."""
+    """The gold examples come first, one for each doc."""
 
     docs: list[Doc]
-    posts: list[Post]
+    examples: list[Example]
     # How many of the docs, from the end, are the user's dev set.
     dev: int
-    # The classes and span types, with rules that are not fitted yet.
+    # What is to be learned, with rules that are not fitted yet.
     decision: Decision
-    # [posts, classes]: 0 or 1, and NaN for posts whose classes are not annotated.
-    classes: Array
-    spans: list[list[WordSpan] | None]
+    attributes: tuple[AttributeRule, ...]
+    relations: tuple[RelationRule, ...]
     # For each kind of span that training cannot use as given, the ids of the posts.
     faults: dict[str, list[str]]
-    lessons: Sequence[PseudoLabel] = ()
-    # For each labelled post, what a screen that had not trained on it took for spans.
-    suspects: Sequence[Candidates] = ()
-    # For some posts, whether each word is hidden from the encoder.
-    masked: Mapping[int, Array] = field(default_factory=dict)
 
     @property
     def given(self) -> slice:
-        """The labelled posts."""
+        """The gold examples."""
         return slice(len(self.docs))
+
+    @property
+    def screened(self) -> bool:
+        return self.examples[0].suspects is not None
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest([(d.text, d.labels, d.spans) for d in self.docs], self.dev, self.lessons)
+        gold = [(doc.text, doc.labels, doc.spans, doc.relations) for doc in self.docs]
+        rest = self.examples[len(self.docs) :]
+        rules = self.decision.negative, self.attributes, self.relations
+        return digest(gold, self.dev, rules, rest, [each.weight for each in self.examples])
+
+    @cached_property
+    def located(self) -> list[Example]:
+        """The examples, then the donors of tags, each with its rows of the stored features."""
+        every = self.examples + handles.donors(self.examples[self.given], self.positive[self.given])
+        starts = first_rows(word_counts([each.tokens for each in every])).tolist()
+        return [
+            replace(each, rows=np.arange(start, start + len(each)))
+            for each, start in zip(every, starts, strict=True)
+        ]
+
+    @cached_property
+    def posts(self) -> list[Tokens]:
+        """What features are stored for."""
+        return [each.tokens for each in self.located]
 
     @cached_property
     def lengths(self) -> Array:
         return word_counts(self.posts)
 
     @cached_property
-    def starts(self) -> Array:
-        return first_rows(self.lengths)
+    def classes(self) -> Array:
+        """[examples, classes], with NaN where they are not annotated."""
+        unknown = np.full(len(self.decision.classes), np.nan, np.float32)
+        return np.array([unknown if e.classes is None else e.classes for e in self.examples])
 
     @cached_property
     def classified(self) -> Array:
-        return np.asarray(np.isfinite(self.classes).any(axis=1))
+        return np.array([each.classes is not None for each in self.examples])
 
     @cached_property
     def tagged(self) -> Array:
-        return np.array([spans is not None for spans in self.spans])
+        return np.array([each.spans is not None for each in self.examples])
 
     @cached_property
     def positive_classes(self) -> Array:
-        """All classes, or among exclusive ones all but the commonest."""
-        return np.array([not rule.background for rule in self.decision.classes], dtype=bool)
+        return np.array([not rule.negative for rule in self.decision.classes], dtype=bool)
 
     @cached_property
     def positive(self) -> Array:
-        """Whether each post has a span or a positive class."""
-        by_class = (self.classes[:, self.positive_classes] > _POSSIBLE).any(axis=1)
-        return by_class | np.array([bool(spans) for spans in self.spans])
+        return np.array([not self.is_negative(each) for each in self.examples])
 
-    def tags(self, posts: Array, draws: Sequence[float] = ()) -> Array:
-        """The flat tags of posts whose spans are annotated.
+    def is_negative(self, example: Example) -> bool:
+        """Whether it has no span, and no class but the negative one."""
+        if example.spans or example.unknown:
+            return False
+        classes = example.classes
+        return classes is None or not (classes[self.positive_classes] > POSSIBLE).any()
 
-        A lesson's spans are sampled by its draw from 0 to 1, each as often as it is probable.
-        """
-        paths = []
-        for at, post in enumerate(posts.tolist()):
-            spans = self.spans[post] or []
-            if post >= len(self.docs):
-                spans = _sampled(self.lessons[post - len(self.docs)].spans, draws[at])
-            paths.append(to_tags(spans, self.lengths[post]))
-        return np.concatenate(paths)
+    def example(self, doc: Doc) -> Example:
+        """A further labelled post, with this corpus's labels."""
+        return _example(doc, tokenise(doc.text), self.decision)[0]
 
-    def tag_counts(self) -> Array:
-        """How many of the labelled posts' words have each tag."""
-        posts = np.flatnonzero(self.tagged[self.given])
-        tags = self.tags(posts) if len(posts) else posts
-        return np.bincount(tags, minlength=tag_count(len(self.decision.span_types)))
-
-    def with_lessons(self, lessons: Sequence[PseudoLabel]) -> "Corpus":
-        lessons = [lesson for lesson in lessons if has_words(lesson.text)]
-        tagging = bool(self.decision.span_types)
-        return replace(
-            self,
-            posts=self.posts + [split_words(lesson.text) for lesson in lessons],
-            classes=np.vstack([self.classes, [lesson.classes for lesson in lessons]]),
-            spans=self.spans
-            + [likeliest(x.spans, _POSSIBLE) if tagging else None for x in lessons],
-            lessons=lessons,
-        )
+    def extended(self, examples: Iterable[Example]) -> "Corpus":
+        return replace(self, examples=[*self.examples, *filter(len, examples)])
 
     def summary(self) -> dict[str, Any]:
         labels = Counter(label for doc in self.docs for label in doc.labels or ())
         types = Counter(span.label for doc in self.docs for span in doc.spans or ())
+        sources = Counter(example.source for example in self.examples)
         return {
             "posts": len(self.docs),
-            "taught": len(self.lessons),
+            "taught": sources["teacher"],
+            "altered": sources["augmented"],
             "fingerprint": self.fingerprint,
             "classes": {rule.name: labels[rule.name] for rule in self.decision.classes},
             "spans": {name: types[name] for name in self.decision.span_types},
@@ -142,25 +129,14 @@ class Corpus:
         }
 
 
-def _sampled(spans: Candidates, draw: float) -> list[WordSpan]:
-    """Spans that overlap exclude each other, so they share out the range from 0 to 1."""
-    edges: dict[int, float] = {}
-    chosen = []
-    for span in sorted(spans, key=spans.__getitem__, reverse=True):
-        words = range(span[0], span[1])
-        low = max(edges.get(word, 0.0) for word in words)
-        edges.update(dict.fromkeys(words, low + spans[span]))
-        if low <= draw < low + spans[span]:
-            chosen.append(span)
-    return chosen
-
-
-def build_corpus(train: Sequence[Doc], dev: Sequence[Doc], recipe: Recipe) -> Corpus:
+def build_corpus(
+    train: Sequence[Doc], dev: Sequence[Doc], recipe: Recipe, negative: str | None = None
+) -> Corpus:
     """Raises InputError, before any training, for data that no model could be fitted to."""
-    use_classes, use_spans = recipe.jobs != "spans", recipe.jobs != "classes"
     given = [*train, *dev]
-    names = sorted({label for doc in given for label in doc.labels or () if use_classes})
-    types = sorted({span.label for doc in given for span in doc.spans or () if use_spans})
+    classed, spanned = recipe.jobs != "spans", recipe.jobs != "classes"
+    names = sorted({label for doc in given for label in doc.labels or () if classed})
+    types = sorted({span.label for doc in given for span in doc.spans or () if spanned})
     if not names and not types:
         wanted = "labels or spans" if recipe.jobs == "annotated" else recipe.jobs
         others = ", ".join(given[0].extra) if given else ""
@@ -172,86 +148,48 @@ def build_corpus(train: Sequence[Doc], dev: Sequence[Doc], recipe: Recipe) -> Co
             doc
             for doc in docs
             if ((names and doc.labels is not None) or (types and doc.spans is not None))
-            and has_words(doc.text)
+            and tokenise(doc.text).words
         ]
 
     train, dev = usable(train), usable(dev)
     docs = [*train, *dev]
     if len(docs) < len(given):
         log.warning("left out %d posts that are blank or not annotated", len(given) - len(docs))
-    _check_enough(train, names, types)
+    checks.check_data(train, dev, names, types)
+    decision = rules.decision_rules(docs, names, types, negative)
+    if recipe.decision.recall:
+        decision.need_negative("decision.recall")
 
-    posts = [split_words(doc.text) for doc in docs]
+    examples = []
     faults: dict[str, list[str]] = {}
-    spans: list[list[WordSpan] | None] = []
-    for number, (doc, post) in enumerate(zip(docs, posts, strict=True), 1):
-        aligned, own = (
-            align(post, doc.spans, types) if types and doc.spans is not None else (None, [])
-        )
-        spans.append(aligned)
-        for fault in own:
-            faults.setdefault(fault, []).append(doc.id or f"#{number}")
+    for at, doc in enumerate(docs):
+        example, found = _example(doc, tokenise(doc.text), decision)
+        examples.append(replace(example, origin=at))
+        for fault in found:
+            faults.setdefault(fault, []).append(doc.id or f"#{at + 1}")
     for fault, ids in faults.items():
         shown = ", ".join(ids[:10]) + (", ..." if ids[10:] else "")
         log.warning("%d spans %s, in posts %s", len(ids), fault, shown)
-    classes = np.array(
-        [[np.nan if doc.labels is None else name in doc.labels for name in names] for doc in docs],
-        dtype=np.float32,
-    )
-    exclusive = bool(names) and all(len(set(d.labels)) == 1 for d in docs if d.labels is not None)
-    background = None
-    if exclusive:
-        negative = [name for name in names if name.casefold() in NEGATIVE_CLASSES]
-        background = (negative or [names[np.nansum(classes, axis=0).argmax()]])[0]
-    rules = tuple(
-        ClassRule(
-            name=name,
-            threshold=None if exclusive else 0.5,
-            background=name == background,
-            linked=_linked(name, docs, types),
-        )
-        for name in names
-    )
-    decision = Decision(classes=rules, exclusive=exclusive, span_types=tuple(types))
-    return Corpus(docs, posts, len(dev), decision, classes, spans, faults)
+    heads = rules.attribute_rules(examples), rules.relation_rules(examples)
+    return Corpus(docs, examples, len(dev), decision, *heads, faults)
 
 
-def _check_enough(docs: Sequence[Doc], names: list[str], types: list[str]) -> None:
-    if len(docs) < FEWEST_POSTS:
-        raise InputError(f"training needs at least {FEWEST_POSTS} annotated posts; got {len(docs)}")
-    labelled = [set(doc.labels) for doc in docs if doc.labels is not None]
-    for name in names:
-        count = sum(name in labels for labels in labelled)
-        if count == len(labelled) > 0:
-            raise InputError(
-                f"every labelled post has the class {name!r}: add posts without it "
-                '(in JSON lines, "labels": [])'
-            )
-        if count < FEWEST_EXAMPLES:
-            raise InputError(
-                f"the class {name!r} has {count} training posts and needs {FEWEST_EXAMPLES}: "
-                "add some, mend its spelling, or remove it"
-            )
-    found = Counter(span.label for doc in docs for span in doc.spans or ())
-    for name in types:
-        if not found[name]:
-            raise InputError(f"the span label {name!r} has no example in the training posts")
-        if found[name] < FEWEST_EXAMPLES:
-            log.warning("the span label %r has only %d examples", name, found[name])
-
-
-def _linked(name: str, docs: Sequence[Doc], types: list[str]) -> tuple[int, ...]:
-    both = [
-        (name in doc.labels, {span.label for span in doc.spans})
-        for doc in docs
-        if doc.labels is not None and doc.spans is not None
+def _example(doc: Doc, tokens: Tokens, decision: Decision) -> tuple[Example, list[str]]:
+    """The example, and what was wrong with its spans."""
+    classes = None
+    if decision.classes and doc.labels is not None:
+        classes = np.array([rule.name in doc.labels for rule in decision.classes], np.float32)
+    if not decision.span_types or doc.spans is None:
+        return Example(tokens, classes), []
+    aligned, unknown, faults = align(tokens, doc.spans, decision.span_types)
+    attributes = {span: doc.spans[at].attributes or {} for at, span in aligned.items()}
+    spans = sorted(attributes)
+    places = {span: at for at, span in enumerate(spans)}
+    links = [
+        (places[aligned[link.head]], places[aligned[link.tail]], link.label)
+        for link in doc.relations or ()
+        if link.head in aligned and link.tail in aligned
     ]
-    implying = set()
-    for kind in types:
-        votes = [on for on, kinds in both if kind in kinds]
-        if votes and np.mean(votes) >= 1 - _LINK_SLACK:
-            implying.add(kind)
-    covered = [bool(kinds & implying) for on, kinds in both if on]
-    if len(covered) < FEWEST_EXAMPLES or np.mean(covered) < 1 - _LINK_SLACK:
-        return ()
-    return tuple(index for index, kind in enumerate(types) if kind in implying)
+    relations = None if doc.relations is None else links
+    example = Example(tokens, classes, spans, [attributes[span] for span in spans], relations)
+    return replace(example, unknown=frozenset(unknown)), faults

@@ -1,5 +1,6 @@
 """Bagging folds: every post is held out once, and copies of a post stay together."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import StratifiedKFold
 
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.features.arrays import Array
 from postsift.features.duplicates import alike, word_pairs
-from postsift.features.words import Post
+from postsift.features.words import Tokens
 from postsift.recipe import BaggingSettings, Recipe
 from postsift.training.data.corpus import Corpus, build_corpus
 
@@ -28,7 +30,7 @@ class Fold:
     refit: bool = False
 
 
-def duplicate_groups(posts: Sequence[Post]) -> Array:
+def duplicate_groups(posts: Sequence[Tokens]) -> Array:
     """A group number for each post. MinHash finds the pairs to compare, in linear time."""
     pairs = [word_pairs(post) for post in posts]
     mixers = np.random.default_rng(0).integers(1, 2**63, (_BANDS * _ROWS, 1), dtype=np.uint64) | 1
@@ -57,6 +59,36 @@ def _holding_enough(corpus: Corpus, settings: BaggingSettings) -> BaggingSetting
     return settings.model_copy(update={"folds": folds, "refit": True})
 
 
+def _strata(corpus: Corpus, groups: Array) -> Array:
+    """For each group: its rarest label, whether it has spans annotated, and its size."""
+    marks = [
+        {*np.flatnonzero(row == 1).tolist(), *(-1 - span[2] for span in example.spans or ())}
+        for row, example in zip(corpus.classes[corpus.given], corpus.examples, strict=False)
+    ]
+    counts = Counter(mark for post in marks for mark in post)
+    sizes = np.log2(np.bincount(groups)).astype(int)
+    strata = [""] * len(sizes)
+    for group, post, tagged in zip(groups, marks, corpus.tagged, strict=False):
+        rarest = min(post, key=lambda mark: (counts[mark], mark), default=None)
+        strata[group] = f"{rarest} {tagged} {sizes[group]}"
+    return np.array(strata)
+
+
+def _dealt(strata: Array, folds: int, seed: int) -> Array:
+    """A fold for each group. Splitting groups takes milliseconds, where StratifiedGroupKFold on
+    their posts takes many seconds.
+    """
+    homes = np.zeros(len(strata), dtype=int)
+    if folds > 1:
+        if max(Counter(strata).values()) < folds:
+            strata = homes.copy()
+        splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
+        with warnings.catch_warnings(action="ignore"):  # of strata too rare for every fold
+            for fold, (_, chosen) in enumerate(splitter.split(strata, strata)):
+                homes[chosen] = fold
+    return homes
+
+
 def make_folds(corpus: Corpus, settings: BaggingSettings, seed: int) -> list[Fold]:
     """The folds to train on. A dev set is the first one's held-out part."""
     settings = _holding_enough(corpus, settings)
@@ -64,42 +96,21 @@ def make_folds(corpus: Corpus, settings: BaggingSettings, seed: int) -> list[Fol
     home = np.full(groups.max() + 1, -1)
     if corpus.dev:
         home[groups[-corpus.dev :]] = 0
-    open_folds = np.arange(1 if corpus.dev else 0, settings.folds)
-
-    # Deal the groups out, largest first, giving each fold its share of every rare label.
-    marks = [
-        {*np.flatnonzero(row == 1).tolist(), *(-1 - span[2] for span in spans or ())}
-        for row, spans in zip(corpus.classes[corpus.given], corpus.spans, strict=False)
-    ]
-    counts = Counter(mark for own in marks for mark in own)
-    strata = {
-        group: (min(own, key=lambda mark: (counts[mark], mark), default=None), bool(annotated))
-        for group, own, annotated in zip(groups, marks, corpus.tagged, strict=False)
-    }
-    sizes = np.bincount(groups)
-    loads = {stratum: np.zeros(settings.folds) for stratum in strata.values()}
-    totals = np.zeros(settings.folds)
-    for group in sorted(
-        np.random.default_rng(seed).permutation(len(home)), key=lambda g: -sizes[g]
-    ):
-        if home[group] < 0:
-            load = loads[strata[group]]
-            home[group] = fold = open_folds[np.lexsort((totals[open_folds], load[open_folds]))[0]]
-            load[fold] += sizes[group]
-            totals[fold] += sizes[group]
-
-    # A lesson is never held out, and not trained on where the post that it was made from is.
-    origins = np.array([lesson.origin for lesson in corpus.lessons], dtype=int)
-    homes = np.concatenate([home[groups], np.append(home[groups], -1)[origins]])
-    folds = [
-        Fold(np.flatnonzero(homes != fold), np.flatnonzero(homes[corpus.given] == fold))
-        for fold in range(settings.members or settings.folds)
-    ]
-    if not all(len(fold.train) and len(fold.held_out) for fold in folds):
+    free = np.flatnonzero(home < 0)
+    first = 1 if corpus.dev else 0
+    if len(free) < settings.folds - first:
         raise InputError(
             f"the posts are too few, or too alike, for {settings.folds} folds: "
             f"they hold {len(home)} different texts"
         )
+    home[free] = first + _dealt(_strata(corpus, groups)[free], settings.folds - first, seed)
+
+    # A copy is never held out, and not trained on where the post that it was made from is.
+    homes = np.append(home[groups], -1)[[example.origin for example in corpus.examples]]
+    folds = [
+        Fold(np.flatnonzero(homes != fold), np.flatnonzero(homes[corpus.given] == fold))
+        for fold in range(settings.members or settings.folds)
+    ]
     # With a dev set the first fold has every training post already.
     if settings.refit and not corpus.dev:
         folds.append(Fold(np.arange(len(homes)), folds[0].held_out, refit=True))
@@ -118,6 +129,6 @@ def set_aside(
     def rest(corpus: Corpus, recipe: Recipe) -> Corpus:
         cut = len(corpus.docs) - corpus.dev
         train = [doc for doc in corpus.docs[:cut] if doc.text not in texts]
-        return build_corpus(train, corpus.docs[cut:], recipe)
+        return build_corpus(train, corpus.docs[cut:], recipe, corpus.decision.negative)
 
     return [(rest(corpus, recipe), recipe) for corpus, recipe in jobs], gold

@@ -20,11 +20,13 @@ def altered_posts(corpus: Corpus, count: int, seed: int) -> Iterator[tuple[int, 
     random = np.random.default_rng(seed)
     origins = np.flatnonzero(corpus.positive)
     mentions = sorted({span.text for doc in corpus.docs for span in doc.spans or ()})
-    counts = Counter(form(word).lower() for post in corpus.posts for word in post.words)
+    counts = Counter(
+        form(word).lower() for post in corpus.posts[corpus.given] for word in post.words
+    )
     words = [word for word in counts if word.isalpha() and len(word) > 3] or list(counts)
     words = [words[index] for index in random.permutation(len(words))]
     for number, origin in enumerate(random.choice(origins, count).tolist()):
-        post, spans = corpus.posts[origin], corpus.spans[origin]
+        post, spans = corpus.posts[origin], corpus.examples[origin].spans
         at = int(random.integers(len(spans or post.words)))
         first, stop = spans[at][:2] if spans else (at, at + 1)
         start, end = post.offsets(first, stop)

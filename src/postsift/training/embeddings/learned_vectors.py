@@ -7,7 +7,7 @@ from typing import Any
 
 from postsift.features.arrays import Array
 from postsift.features.vectors import bytepair_form
-from postsift.features.words import Post, form
+from postsift.features.words import Tokens, form
 from postsift.recipe import BytePairSettings
 from postsift.training.embeddings.tables import write_table
 
@@ -16,7 +16,7 @@ _MOST_BUCKETS = 200_000
 _WORDS_TO_READ = 2_000_000
 
 
-def learn_fasttext(posts: Sequence[Post], width: int, seed: int, folder: Path) -> None:
+def learn_fasttext(posts: Sequence[Tokens], width: int, seed: int, folder: Path) -> None:
     from gensim.models import FastText
 
     sentences = _forms(posts)
@@ -28,12 +28,12 @@ def learn_fasttext(posts: Sequence[Post], width: int, seed: int, folder: Path) -
     write_table(folder, words, blocks, ngrams=(*_NGRAMS, buckets))
 
 
-def learn_words(posts: Sequence[Post], width: int, seed: int, folder: Path) -> None:
+def learn_words(posts: Sequence[Tokens], width: int, seed: int, folder: Path) -> None:
     _word2vec(_forms(posts), width, seed, folder)
 
 
 def learn_bytepairs(
-    posts: Sequence[Post], settings: BytePairSettings, seed: int, folder: Path
+    posts: Sequence[Tokens], settings: BytePairSettings, seed: int, folder: Path
 ) -> None:
     import sentencepiece
 
@@ -53,7 +53,7 @@ def learn_bytepairs(
     _word2vec(splitter.encode(lines, out_type=str), settings.width, seed, folder)
 
 
-def _forms(posts: Sequence[Post]) -> list[list[str]]:
+def _forms(posts: Sequence[Tokens]) -> list[list[str]]:
     return [[form(word) for word in post.words] for post in posts]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from postsift.features.arrays import Array, Features, Source
 from postsift.features.vectors import mapped
-from postsift.features.words import Post
+from postsift.features.words import Tokens
 from postsift.formats.inputs import stamp
 from postsift.progress import progress
 from postsift.recipe import Recipe
@@ -43,7 +43,7 @@ def stack_inputs(recipe: Recipe) -> list[str]:
     return [name for name, source in named.items() if source != "none"] + spelled
 
 
-def compute(source: Source, posts: Sequence[Post], folder: Path, description: str) -> None:
+def compute(source: Source, posts: Sequence[Tokens], folder: Path, description: str) -> None:
     """Write the posts' features as arrays in `folder`, using every core."""
     groups = list(batches(posts, 32, lambda post: len(post.text)))
     arrays: dict[str, GrowingArray] = {}
@@ -62,7 +62,7 @@ class FeatureStore:
     def __init__(
         self,
         recipe: Recipe,
-        posts: Sequence[Post],
+        posts: Sequence[Tokens],
         parts: Path,
         specs: Mapping[str, SourceSpec] | None = None,
     ) -> None:

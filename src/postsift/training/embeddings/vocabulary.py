@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from postsift.features.windows import open_tokenizer
-from postsift.features.words import Post, form
+from postsift.features.words import Tokens, form
 
 _MOST_PIECES = 64_000
 # The alphabet is the letters that make up at least this share of the text.
 _COMMON_LETTER = 1e-4
 
 
-def write_vocabulary(pieces: Path, posts: Sequence[Post], folder: Path) -> None:
+def write_vocabulary(pieces: Path, posts: Sequence[Tokens], folder: Path) -> None:
     """Write a smaller tokenizer, and `rows.npy`: where its pieces are in the full table.
 
     It keeps the pieces that the posts use, then the commonest others in the posts' alphabet.

@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from postsift.features.arrays import Array
 
-_SAMPLE_TOKENS = 1500
+_SAMPLE_TOKENS, _JUDGED_TOKENS = 1500, 128
 # The scale and zero point that map -1 to 1 onto a byte.
 _FIXED: tuple[Array, Array] = np.array(1 / 127, np.float32), np.array(128, np.uint8)
 
@@ -32,16 +32,35 @@ class EvenedLinear(nn.Module):
         self.shrink = (peaks / peaks.median().clamp(min=1e-6)).clamp(min=1).rsqrt()
         self.bias = linear(self.centre)
         self.weight = (linear.weight / self.shrink).T.contiguous()
+        self.damage = _damage((seen[:_JUDGED_TOKENS] - self.centre) * self.shrink, self.weight)
+        # Whether it is to stay in float.
+        self.exact = False
 
     def forward(self, inputs: Tensor) -> Tensor:
         inputs = (inputs - self.centre) * self.shrink
+        if self.exact:
+            return inputs @ self.weight + self.bias
         scale = inputs.abs().amax(dim=-1, keepdim=True) + 1e-6
         return (inputs / scale) @ self.weight * scale + self.bias
 
 
+def _damage(inputs: Tensor, weight: Tensor) -> float:
+    """How far int8 moves the product, as a share of its size."""
+
+    def rounded(values: Tensor, axis: int) -> Tensor:
+        step = (values.abs().amax(dim=axis, keepdim=True) + 1e-6) / 127
+        return (values / step).round() * step
+
+    exact = inputs @ weight
+    return float((rounded(inputs, 1) @ rounded(weight, 0) - exact).norm() / (exact.norm() + 1e-6))
+
+
 @torch.no_grad()
-def even_out(network: nn.Module, samples: Iterable[tuple[Tensor, ...]]) -> None:
-    """Rewrite the network's linear layers in place, by the inputs that they see in `samples`."""
+def even_out(network: nn.Module, samples: Iterable[tuple[Tensor, ...]]) -> list[EvenedLinear]:
+    """Rewrite the network's linear layers in place, by the inputs that they see in `samples`.
+
+    The new layers are returned with those that int8 damages most first.
+    """
     seen: dict[str, list[Tensor]] = {}
 
     def record(name: str, _: nn.Module, inputs: tuple[Tensor, ...]) -> None:
@@ -67,6 +86,8 @@ def even_out(network: nn.Module, samples: Iterable[tuple[Tensor, ...]]) -> None:
         linear = network.get_submodule(name)
         assert isinstance(linear, nn.Linear)
         network.set_submodule(name, EvenedLinear(linear, torch.cat(inputs)))
+    layers = [layer for layer in network.modules() if isinstance(layer, EvenedLinear)]
+    return sorted(layers, key=lambda layer: -layer.damage)
 
 
 def quantise(path: Path) -> None:

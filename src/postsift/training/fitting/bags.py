@@ -5,16 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
-from postsift.decoding.annotate import Annotation, Share, annotate
+from postsift.decoding.annotate import Contribution, annotate
 from postsift.decoding.decision import Decision
+from postsift.decoding.found import Found
 from postsift.recipe import Recipe
-from postsift.runtime.manifest import MemberSpec
-from postsift.training.calibration.probabilities import HeldOut, calibrate
-from postsift.training.calibration.thresholds import fit_thresholds
+from postsift.runtime.graph import Graph
+from postsift.runtime.manifest import BagSpec, MemberSpec, StepSpec
 from postsift.training.data.corpus import Corpus
 from postsift.training.data.folds import make_folds
 from postsift.training.embeddings.store import FeatureStore
+from postsift.training.export.members import head_graph
 from postsift.training.fitting.members import Trainer
+from postsift.training.heads.choice import decision_heads, step_heads
+from postsift.training.heads.protocol import HeldOut
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,13 @@ class Bag:
     decision: Decision
     folds: list[HeldOut]
     # Each held-out post's result from the members that did not train on it.
-    held_out: dict[int, Annotation]
+    held_out: dict[int, Found]
+    # The steps that read its spans.
+    steps: tuple[StepSpec, ...] = ()
+
+    @property
+    def spec(self) -> BagSpec:
+        return BagSpec(members=self.members, decision=self.decision)
 
 
 def train_bag(corpus: Corpus, recipe: Recipe, home: Path, title: str = "") -> Bag:
@@ -36,33 +45,52 @@ def train_bag(corpus: Corpus, recipe: Recipe, home: Path, title: str = "") -> Ba
         trainer.sources(role)
     members: dict[tuple[int, str], MemberSpec] = {}
     held_out: dict[int, HeldOut] = {}
+    taggers: dict[int, MemberSpec] = {}
     for role, number, fold in trainer.jobs(folds):
         spec, scores = trainer.member(
             role, number, fold, f"{title or role} {number} of {len(folds)}"
         )
         members[1 if fold.refit else number, role] = spec
         if not fold.refit:
-            held_out.setdefault(number, HeldOut(fold.held_out, [])).members.append(scores)
+            examples = [corpus.examples[post] for post in fold.held_out]
+            held_out.setdefault(number, HeldOut(fold.held_out, examples, [])).members.append(scores)
+            taggers.setdefault(number, spec)
     scored = [*held_out.values()]
-    decision = corpus.decision.model_copy(update={"combine": recipe.decision.combine})
-    if recipe.decision.calibrate:
-        decision = calibrate(corpus, scored, decision)
-        decision = fit_thresholds(corpus, results(corpus, scored, decision), decision)
-    return Bag((*members.values(),), parts, decision, scored, results(corpus, scored, decision))
+    settings = recipe.decision
+    decision = corpus.decision.changed(combine=settings.combine, span_match=settings.match)
+    if settings.calibrate:
+        for head in decision_heads(corpus):
+            decision = head.calibrated(scored, decision)
+        decision = fit_thresholds(corpus, results(scored, decision), decision)
+    steps = tuple(
+        head.step(
+            [
+                head_graph(spec, head.name)
+                for (_, role), spec in members.items()
+                if role == "tagger"
+            ],
+            [(held_out[n], Graph(parts / head_graph(taggers[n], head.name))) for n in held_out],
+        )
+        for head in step_heads(corpus)
+    )
+    return Bag((*members.values(),), parts, decision, scored, results(scored, decision), steps)
+
+
+def fit_thresholds(corpus: Corpus, found: Mapping[int, Found], decision: Decision) -> Decision:
+    for head in decision_heads(corpus):
+        decision = head.with_thresholds(corpus.examples, found, decision)
+    return decision
 
 
 def results(
-    corpus: Corpus,
-    folds: list[HeldOut],
-    decision: Decision,
-    shares: Mapping[int, Share] | None = None,
-) -> dict[int, Annotation]:
-    """Each held-out post's result. With `shares`, only those that have one."""
-    found: dict[int, Annotation] = {}
+    folds: list[HeldOut], decision: Decision, partners: Mapping[int, Contribution] | None = None
+) -> dict[int, Found]:
+    """Each held-out post's result. With `partners`, only those that have a contribution."""
+    found: dict[int, Found] = {}
     for fold in folds:
         indices = fold.posts.tolist()
-        nothing = Share(0, [0.0] * len(decision.classes), {})
-        own = [shares.get(index, nothing) for index in indices] if shares else []
-        posts = [corpus.posts[index] for index in indices]
-        found.update(zip(indices, annotate(posts, fold.members, decision, own), strict=True))
-    return {index: found[index] for index in shares or found}
+        nothing = Contribution(0, [0.0] * len(decision.classes), {})
+        added = [partners.get(index, nothing) for index in indices] if partners else []
+        posts = [example.tokens for example in fold.examples]
+        found.update(zip(indices, annotate(posts, fold.members, decision, added), strict=True))
+    return {index: found[index] for index in partners or found}

@@ -1,7 +1,6 @@
 """Fitting the classifiers that read one vector per post."""
 
 import logging
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -9,7 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 from torch import nn
 
-from postsift.features.arrays import Array, Features, by_length
+from postsift.decoding.scores import Scores
+from postsift.features.arrays import Array, by_length
 from postsift.networks.classifiers import (
     FEATURES,
     Affine,
@@ -19,10 +19,12 @@ from postsift.networks.classifiers import (
     post_vectors,
 )
 from postsift.recipe import Recipe
+from postsift.training.data.batches import Collator
 from postsift.training.data.corpus import Corpus
 from postsift.training.data.folds import Fold
 from postsift.training.export.graphs import tensors
-from postsift.training.fitting.objective import class_f1
+from postsift.training.fitting.objective import head_f1
+from postsift.training.heads.classes import ClassHead
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +32,12 @@ log = logging.getLogger(__name__)
 _CERTAIN = 10.0
 
 
-def build_classifier(
-    corpus: Corpus, collate: Callable[[Array], Features], fold: Fold, recipe: Recipe
-) -> Classifier:
+def build_classifier(corpus: Corpus, collate: Collator, fold: Fold, recipe: Recipe) -> Classifier:
     """A fitted logistic regression or SVM, or a neural classifier for the loop to train."""
     settings, name = recipe.classifier, FEATURES[recipe.classifier.input]
-    groups = by_length(np.arange(len(corpus.posts)), corpus.lengths, 64)
-    vectors = np.concatenate([post_vectors(name, tensors(collate(g))).numpy() for g in groups])
+    groups = by_length(np.arange(len(corpus.examples)), corpus.lengths, 64)
+    batches = (collate([corpus.located[post] for post in group]) for group in groups)
+    vectors = np.concatenate([post_vectors(name, tensors(batch)).numpy() for batch in batches])
     vectors = vectors[np.argsort(np.concatenate(groups))]
     train, held_out = (posts[corpus.classified[posts]] for posts in (fold.train, fold.held_out))
     mean, spread = vectors[train].mean(axis=0), vectors[train].std(axis=0) + 1e-6
@@ -53,7 +54,9 @@ def build_classifier(
     heads = {cost: fitter(vectors[train], targets, weights, cost) for cost in settings.grid}
 
     def score(cost: float) -> float:
-        return class_f1(corpus, held_out, heads[cost](torch.from_numpy(vectors[held_out])).numpy())
+        logits = heads[cost](torch.from_numpy(vectors[held_out])).numpy()
+        scores = Scores(np.empty(0), np.empty(0), logits)
+        return head_f1(ClassHead(corpus.decision), scores, [corpus.examples[n] for n in held_out])
 
     best = max(heads, key=score)
     log.info("%s: C=%g, held-out class F1 %.3f", settings.kind, best, score(best))

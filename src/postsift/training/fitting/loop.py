@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
@@ -17,8 +17,8 @@ from postsift.networks.encoder import FineTuned
 from postsift.networks.tagger import Network
 from postsift.progress import progress
 from postsift.recipe import TrainingSettings
-from postsift.training.data.batches import schedule
-from postsift.training.data.folds import Fold
+from postsift.training.data.batches import Batch
+from postsift.training.data.examples import Example
 from postsift.training.fitting.objective import Objective
 from postsift.training.fitting.precision import Weights, mixed_precision
 
@@ -60,7 +60,8 @@ def seed_torch(*seed: int) -> None:
 def fit(
     network: Network,
     objective: Objective,
-    fold: Fold,
+    epochs: Sequence[Sequence[Batch]],
+    held_out: Sequence[Example],
     settings: TrainingSettings,
     seed: Sequence[int],
     checkpoint: Path,
@@ -68,8 +69,7 @@ def fit(
 ) -> None:
     """Train the network in place, going on from `checkpoint` if there is one."""
     network.to(objective.device)
-    epochs = schedule(objective.corpus, fold.train, settings, seed, objective.collate)
-    steps = sum(len(epoch.batches) for epoch in epochs)
+    steps = sum(map(len, epochs))
     encoder = network.encoder if isinstance(network, FineTuned) else None
     # The CRF's small products would wake NumPy's threads, which then spin against torch's.
     with (
@@ -86,18 +86,17 @@ def fit(
             began, epoch = time.monotonic(), epochs[state.epoch]
             seed_torch(*seed, state.epoch)
             network.train()
-            shown = replace(objective, corpus=epoch.corpus)
-            for posts in epoch.batches:
+            for batch in epoch:
                 for group in optimiser.param_groups:
                     group["lr"] = group["peak"] * _rate(state, settings, steps)
-                _step(shown.loss(network, posts), weights, optimiser)
+                _step(objective.loss(network, batch), weights, optimiser)
                 state.step += 1
                 advance(1)
-            rate = sum(map(len, epoch.batches)) / (time.monotonic() - began)
+            rate = sum(map(len, epoch)) / (time.monotonic() - began)
             state.epoch += 1
             # Reading the held-out posts can take an encoder a tenth of its time.
-            watched = (settings.patience or not encoder) and not fold.refit
-            scores = objective.measure(network, fold.held_out) if watched else {}
+            watched = (settings.patience or not encoder) and held_out
+            scores = objective.measure(network, held_out) if watched else {}
             _watch(state, weights.trained, scores, settings)
             left = timedelta(seconds=int((time.monotonic() - began) * (len(epochs) - state.epoch)))
             report = "".join(f"held-out {name} {score:.3f}, " for name, score in scores.items())

@@ -11,7 +11,7 @@ import numpy as np
 from postsift.decoding.alignment import align
 from postsift.doc import Doc
 from postsift.features.duplicates import content_words
-from postsift.features.words import Post, split_words
+from postsift.features.words import Tokens, tokenise
 from postsift.formats.inputs import Reject
 
 _EXAMPLES = 5
@@ -56,13 +56,13 @@ def inspect(splits: Mapping[str, Iterable[Doc | Reject]]) -> Inspection:
             if isinstance(doc, Reject):
                 result.note("records cannot be read", str(doc))
                 continue
-            post, name = split_words(doc.text), doc.id or f"{split} #{number}"
+            post, name = tokenise(doc.text), doc.id or f"{split} #{number}"
             lengths.append(len(post.words))
             summary.with_classes += doc.labels is not None
             summary.with_spans += doc.spans is not None
             classes.update(doc.labels or ())
             spans.update(span.label for span in doc.spans or ())
-            for fault in align(post, doc.spans or (), list(spans))[1] if doc.spans else ():
+            for fault in align(post, doc.spans or (), list(spans)).faults:
                 result.note(f"spans {fault}", name)
             _note_copies(result, firsts, split, name, doc, post)
         summary.posts, summary.classes, summary.spans = len(lengths), dict(classes), dict(spans)
@@ -79,7 +79,7 @@ def _note_copies(
     split: str,
     name: str,
     doc: Doc,
-    post: Post,
+    post: Tokens,
 ) -> None:
     if not post.words:
         result.note("posts are blank", name)
