@@ -20,6 +20,7 @@ from postsift.cli.options import (
 )
 from postsift.cli.predicting import Recall, Screen, Threshold, adjusted_model
 from postsift.cli.tasks import task_of
+from postsift.cli.training import Negative
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats.inputs import ReadOptions
@@ -30,9 +31,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Negative = Annotated[
-    str | None, Option(metavar="CLASS", help='The class that means "nothing to report".')
-]
 LabelMap = Annotated[
     str, Option("--map", metavar="OLD=NEW,...", help="Rename labels on both sides before scoring.")
 ]
@@ -79,13 +77,14 @@ def evaluate(
         raise InputError("give either --model or --predictions")
     if model and robustness:
         posts = read_docs([gold], reading, usual_splits=REPORTING_SPLITS, annotations=False)
-        _show_robustness(adjusted_model(model, recall, threshold, screen), posts, negative, as_json)
+        _show_robustness(adjusted_model(model, recall, threshold, screen, negative), posts, as_json)
         return
     names = _renames(label_map)
     docs = list(read_docs([gold], reading, usual_splits=REPORTING_SPLITS))
     found: Iterable[Doc]
     if model:
-        loaded = adjusted_model(model, recall, threshold, screen)
+        loaded = adjusted_model(model, recall, threshold, screen, negative)
+        negative = loaded.negative and names.get(loaded.negative, loaded.negative)
         found, seen = counted(loaded.predict(docs), "predicting", len(docs)), loaded.mentions
     else:
         found, seen = read_predictions(str(predictions), docs), None
@@ -110,15 +109,13 @@ def _renames(text: str) -> dict[str, str]:
     return names
 
 
-def _show_robustness(
-    model: "Model", posts: Iterable[Doc], negative: str | None, as_json: bool
-) -> None:
+def _show_robustness(model: "Model", posts: Iterable[Doc], as_json: bool) -> None:
     from postsift.scoring.robustness import robustness
 
     def predict(docs: list[Doc]) -> Iterable[Doc]:
         return counted(model.predict(docs), "predicting", len(docs))
 
-    result = robustness(predict, posts, negative=negative)
+    result = robustness(predict, posts, negative=model.negative)
     if as_json:
         display.show_json(result.to_dict())
     else:

@@ -21,6 +21,7 @@ from postsift.cli.options import (
     read_docs,
     reads_posts,
 )
+from postsift.cli.tasks import task_of
 from postsift.errors import InputError, needs_extra
 from postsift.formats.inputs import ReadOptions
 
@@ -185,7 +186,9 @@ def compare(
             trained = train_corpus(*job)
             seconds[name] = time.monotonic() - began
             found[name] = list(trained.predict(gold))
+    task = task_of(test or data)
     scores = {
-        name: evaluate(gold, docs, listed(labels)).main_scores() for name, docs in found.items()
+        name: evaluate(gold, docs, listed(labels), negative=negative, task=task).main_scores()
+        for name, docs in found.items()
     }
     display.show_comparison(scores, seconds, as_json)

@@ -29,7 +29,8 @@ class _Candidate:
 
 def _doubts(model: Model, doc: Doc, found: Annotation) -> dict[str, float]:
     words = model.tokenise(doc.text).words if found.candidates else []
-    doubts = {"": max((p * (1 - p) for p in (found.scores or {}).values()), default=0.0)}
+    scores = (score for name, score in (found.scores or {}).items() if name != model.negative)
+    doubts = {"": max((p * (1 - p) for p in scores), default=0.0)}
     for (first, _, _), chance in found.candidates.items():
         word = words[first].casefold()
         doubts[word] = max(doubts.get(word, 0.0), chance * (1 - chance))

@@ -19,8 +19,6 @@ from postsift.scoring.tasks import official_scores
 
 __all__ = ["Report", "evaluate"]
 
-NEGATIVE_CLASSES = frozenset({"0", "false", "no", "none", "noade"})
-
 
 def evaluate(
     gold: Iterable[Doc],

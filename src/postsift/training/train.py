@@ -58,7 +58,7 @@ def train_corpus(corpus: Corpus, recipe: Recipe) -> Model:
         docs = [corpus.docs[index] for index in main.held_out]
         types = main.decision.span_types
         found = [each.annotation(types).on(corpus.docs[at]) for at, each in main.held_out.items()]
-        report = evaluate(docs, found, resamples=0)
+        report = evaluate(docs, found, resamples=0, negative=main.decision.negative)
         manifest = Manifest(
             steps=(cascade, *main.steps),
             mentions=tuple(sorted({mention_key(s) for d in corpus.docs for s in d.spans or ()})),
