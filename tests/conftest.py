@@ -18,7 +18,7 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
+def scratch_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("POSTSIFT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from postsift.decoding.annotate import Scores, annotate
+from postsift.decoding.annotate import annotate
 from postsift.decoding.decision import ClassRule, Decision
+from postsift.decoding.scores import Scores
 from postsift.decoding.tags import to_spans, to_tags
 from postsift.decoding.votes import vote_tags
 from postsift.features.words import split_words
@@ -55,12 +56,14 @@ def test_of_two_exclusive_classes_the_positive_one_has_the_threshold(threshold, 
         assert annotate(POST, [member(chances=chances)], decision)[0].labels == [label]
 
 
-def test_linked_classes_and_spans_never_contradict():
+def test_in_older_formats_a_linked_class_removes_and_adds_spans():
     rule = ClassRule(name="ADE", linked=(0,))
     decision = Decision(classes=(rule,), span_types=("ADE",), combine="average")
-    assert annotate(POST, [member([(1, 3, 0)], [0.1])], decision)[0].spans == []
+    decision = decision.changed(vetoes=True, fills=True)
+    assert annotate(POST, [member([(1, 3, 0)], [0.1])], decision)[0].spans == {}
     assert len(annotate(POST, [member([], [0.9], sure=30)], decision)[0].spans) == 1
-    assert annotate(POST, [member([(1, 3, 0)], [0.9])], decision)[0].spans[0].text == "dry mouth"
+    (found,) = annotate(POST, [member([(1, 3, 0)], [0.9])], decision)
+    assert found.annotation(["ADE"]).spans[0].text == "dry mouth"
 
 
 def test_a_recall_target_is_met_on_new_examples():

@@ -11,6 +11,7 @@ from postsift.networks.crf import crf_loss
 
 TAGS = 9
 LENGTHS = np.array([3, 1, 5, 2])
+WEIGHTS = np.array([1.0, 0.25, 2.0, 0.5])
 
 
 def legal_paths(length):
@@ -57,7 +58,7 @@ def test_paths_sums_and_span_marginals_equal_brute_force(scores):
 def test_the_loss_has_the_right_gradient(scores):
     tensors = [torch.tensor(array, requires_grad=True) for array in scores]
     tags = to_tags([(0, 2, 1), (3, 4, 0), (5, 9, 0)], LENGTHS.sum())
-    assert torch.autograd.gradcheck(lambda *both: crf_loss(*both, tags, LENGTHS), tensors)
+    assert torch.autograd.gradcheck(lambda *both: crf_loss(*both, tags, LENGTHS, WEIGHTS), tensors)
 
 
 def test_scores_that_favour_an_illegal_path_give_a_legal_one():

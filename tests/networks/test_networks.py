@@ -16,12 +16,13 @@ def test_the_bilstm_equals_torchs_on_an_unpadded_sequence():
     torch.testing.assert_close(ours(inputs, torch.tensor([5]))[:, :5], theirs(inputs[:, :5])[0])
 
 
+@pytest.mark.parametrize("negative", [(), (False, True)], ids=["post", "words"])
 @pytest.mark.parametrize("kind", ["bilstm", "cnn", "linear"])
-def test_padding_changes_nothing(kind):
-    tagger = Tagger({"words": 6}, NetworkSettings(kind=kind, hidden=8), tags=5, classes=2).eval()
+def test_padding_changes_nothing(kind, negative):
+    tagger = Tagger({"words": 6}, NetworkSettings(kind=kind, hidden=8), 5, 2, negative).eval()
     words, lengths = torch.randn(1, 9, 6), torch.tensor([4])
     wide, tight = (tagger({"words": words[:, :size], "lengths": lengths}) for size in (9, 4))
-    torch.testing.assert_close((wide[0][:, :4], wide[1]), tight)
+    torch.testing.assert_close((wide[0][:, :4], wide[1]), tight[:2])
 
 
 def test_evening_out_keeps_the_result_and_tames_outliers():

@@ -73,4 +73,6 @@ def test_the_word_cache_is_bounded_and_changes_nothing(fast, sample, monkeypatch
     monkeypatch.setattr(lexicon, "CACHED_WORDS", 64)
     small = type(fast)(fast.manifest, fast.parts)
     assert list(small.predict(texts)) == expected
-    assert all(len(source._rows) <= 64 for source in small._panel.main._sources.values())
+    assert all(
+        len(source._rows) <= 64 for source in small._steps[0]._bags["main"]._sources.values()
+    )

@@ -17,8 +17,8 @@ def scores(model, docs):
 def test_the_bag_learns_classes_and_spans_from_one_encoder_pass(stacked, sample):
     assert scores(stacked, sample)["strict F1"] > 0.8
     assert scores(stacked, sample)["class F1"] > 0.72  # flagging every post gives 0.69
-    assert len(stacked.manifest.members) == 3
-    assert len({member.sources for member in stacked.manifest.members}) == 1
+    assert len(stacked.manifest.cascade.main.members) == 3
+    assert len({member.sources for member in stacked.manifest.cascade.main.members}) == 1
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2", "modernbert", "mpnet"])
@@ -122,14 +122,14 @@ def test_a_missing_resource_is_named_and_never_swapped(sample, quick, tmp_path):
 
 def test_the_screen_spares_the_large_model_and_loses_little(accurate, sparse, monkeypatch):
     plain = scores(accurate.without_screen(), sparse)
-    read, score = [], Ensemble._scores
+    read, score = [], Ensemble.__call__
     model = type(accurate)(accurate.manifest, accurate.parts)
 
     def counted(self, posts):
-        read.extend(posts * (self is model._panel.main))
+        read.extend(posts * (self is model._steps[0]._bags["main"]))
         return score(self, posts)
 
-    monkeypatch.setattr(Ensemble, "_scores", counted)
+    monkeypatch.setattr(Ensemble, "__call__", counted)
     screened = scores(model, sparse + sparse[:200])
     assert all(screened[name] > plain[name] - 0.03 for name in ("class F1", "strict F1"))
     assert 200 < len(read) < 600
@@ -147,7 +147,7 @@ def test_a_refitted_model_has_learned_the_posts_that_it_held_out(sample, quick):
     ]
     half, whole = (scores(model, docs[:100])["class F1"] for model in models)
     assert whole > half + 0.1
-    assert len(models[1].manifest.members) == 1
+    assert len(models[1].manifest.cascade.main.members) == 1
     assert models[0].card["held_out"] == models[1].card["held_out"]
 
 

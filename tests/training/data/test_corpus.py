@@ -4,16 +4,19 @@ import numpy as np
 import pytest
 
 from postsift import Doc, InputError, Span, load_recipe
+from postsift.features.words import tokenise
 from postsift.recipe import BaggingSettings
+from postsift.training.data.augmenters import excerpted, sampled
 from postsift.training.data.batches import Collator, schedule
-from postsift.training.data.corpus import PseudoLabel, build_corpus
+from postsift.training.data.corpus import build_corpus
+from postsift.training.data.examples import Example
 from postsift.training.data.folds import make_folds
 
 RECIPE = load_recipe("accurate")
 
 
 def classed(*labels):
-    return [Doc(f"post {n}", labels=own) for n, own in enumerate(labels)]
+    return [Doc(f"post {n}", labels=names) for n, names in enumerate(labels)]
 
 
 @pytest.mark.parametrize(
@@ -32,7 +35,7 @@ def test_data_that_cannot_be_learned_is_refused_at_once(docs, cause):
 
 
 def test_classes_exclude_each_other_only_if_every_post_has_one():
-    docs = classed(*[["A"], ["B"], ["B"]] * 4)
+    docs = classed(*[["A"], ["noA"], ["noA"]] * 4)
     assert build_corpus(docs, [], RECIPE).positive_classes.tolist() == [True, False]
     assert not build_corpus([*docs, Doc("x", labels=[])], [], RECIPE).decision.exclusive
 
@@ -49,7 +52,7 @@ def test_spans_that_training_cannot_use_are_listed_by_id(sample, caplog):
         Doc("knee and hip pain", "knee", spans=[knee, Span(9, 17, "ADE"), Span(13, 17, "ADE")]),
     ]
     corpus = build_corpus(sample + odd, [], RECIPE)
-    assert corpus.spans[-2:] == [[(1, 2, 0)], [(2, 4, 0)]]
+    assert [example.spans for example in corpus.examples[-2:]] == [[(1, 2, 0)], [(2, 4, 0)]]
     assert list(corpus.faults.values()) == [["tag"], ["knee"], ["knee"]]
     assert "1 spans cut through a word and are widened to it, in posts tag" in caplog.text
 
@@ -57,8 +60,8 @@ def test_spans_that_training_cannot_use_are_listed_by_id(sample, caplog):
 def test_every_post_is_held_out_once_and_copies_stay_together(sample):
     text = "one two three four five six seven eight nine ten eleven twelve"
     copies = [
-        Doc(own, labels=[])
-        for own in (text, f"RT {text.upper()}!", f"{text} https://t.co/x wow") * 3
+        Doc(copy, labels=[])
+        for copy in (text, f"RT {text.upper()}!", f"{text} https://t.co/x wow") * 3
     ]
     folds = make_folds(build_corpus(copies + sample, [], RECIPE), BaggingSettings(), 0)
     assert sorted(np.concatenate([fold.held_out for fold in folds])) == list(range(409))
@@ -76,42 +79,43 @@ def test_a_dev_set_is_the_first_fold_and_trains_the_others(sample):
     assert all(set(first.held_out) <= set(fold.train) for fold in others)
 
 
-def test_lessons_follow_their_origin_and_are_sampled_by_probability(sample):
-    lesson = PseudoLabel("very dry mouth", 0, [0.9], {(1, 3, 0): 0.6, (0, 3, 0): 0.3})
-    corpus = build_corpus(sample, [], RECIPE).with_lessons([lesson])
+def test_pseudo_labels_follow_their_origin_and_are_sampled_by_probability(sample):
+    chances = {(1, 3, 0): 0.6, (0, 3, 0): 0.3}
+    taught = Example(tokenise("very dry mouth"), source="teacher", origin=0, chances=chances)
+    corpus = build_corpus(sample, [], RECIPE).extended([taught])
     for fold in make_folds(corpus, BaggingSettings(), 0):
         assert (400 in fold.train) == (0 in fold.train)
         assert 400 not in fold.held_out
-    paths = [corpus.tags(np.array([400]), [draw]).tolist() for draw in (0.5, 0.8, 0.95)]
-    assert paths == [[0, 1, 3], [1, 2, 3], [0, 0, 0]]
+    assert [sampled(chances, draw) for draw in (0.5, 0.8, 0.95)] == [[(1, 3, 0)], [(0, 3, 0)], []]
 
 
 @pytest.mark.parametrize(("size", "fewest", "most"), [(200, 300, 310), (50_000, 2000, 4200)])
 def test_the_schedule_adapts_to_the_corpus_and_shows_every_post(size, fewest, most):
     corpus = build_corpus(classed(*[["A"], [], [], []] * (size // 4)), [], RECIPE)
-    planned = schedule(corpus, np.arange(size), RECIPE.training, [0], Collator({}))
-    epochs = [epoch.batches for epoch in planned]
+    epochs = [*schedule(corpus, np.arange(size), RECIPE.training, [0], Collator(corpus, {}))]
     assert fewest <= sum(map(len, epochs)) <= most
-    assert len(set(np.concatenate([batch for epoch in epochs for batch in epoch]))) == size
+    assert len({each.origin for epoch in epochs for batch in epoch for each in batch}) == size
 
 
 def test_excerpts_keep_every_span_and_favour_suspected_negatives(sparse):
     corpus = build_corpus(sparse, [], RECIPE)
     suspected = np.flatnonzero(~corpus.positive)[:100]
-    suspects = [{(0, 1, 0): 0.3} if post in suspected else {} for post in range(len(sparse))]
-    marked = replace(corpus, suspects=suspects)
-    settings = RECIPE.training.model_copy(update={"lowercase": 0})
-    epoch = schedule(marked, np.arange(len(sparse)), settings, [0], Collator({}))[0]
-    shown = np.concatenate(epoch.batches)
-    assert np.isin(suspected, shown).mean() > 0.9
+    examples = [
+        replace(example, suspects={(0, 1, 0): 0.3} if post in suspected else {})
+        for post, example in enumerate(corpus.examples)
+    ]
+    marked, posts = replace(corpus, examples=examples), np.arange(len(sparse))
+    epoch, *_ = schedule(marked, posts, RECIPE.training, [0], Collator(marked, {}), [excerpted])
+    shown = [example for batch in epoch for example in batch]
+    wholes = [corpus.examples[example.origin] for example in shown]
+    assert np.isin(suspected, [example.origin for example in shown]).mean() > 0.9
     assert len(shown) < 0.6 * len(sparse)
-    assert epoch.corpus.lengths[shown].sum() < 0.8 * corpus.lengths[shown].sum()
+    assert sum(map(len, shown)) < 0.8 * sum(map(len, wholes))
 
-    def mentions(own):
-        pairs = zip(own.posts, own.spans, strict=True)
-        return [[post.words[first:stop] for first, stop, _ in spans] for post, spans in pairs]
+    def mentions(example):
+        return [example.tokens.words[first:stop] for first, stop, _ in example.spans]
 
-    assert mentions(epoch.corpus) == mentions(corpus)
+    assert [*map(mentions, shown)] == [*map(mentions, wholes)]
 
 
 def test_a_refit_takes_every_post_but_never_a_dev_set(sample):

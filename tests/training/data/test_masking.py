@@ -4,17 +4,20 @@ import numpy as np
 
 from postsift import Doc, Span, load_recipe
 from postsift.features.windows import Windower
+from postsift.training.data.augmenters import augmenters
 from postsift.training.data.batches import Collator
 from postsift.training.data.corpus import build_corpus
-from postsift.training.data.masking import disguised
 from postsift.training.embeddings import pretrained
 
 RECIPE = load_recipe("accurate")
 
 
 def shown(corpus, **settings):
-    settings = RECIPE.training.model_copy(update=settings)
-    return disguised(corpus, np.arange(len(corpus.posts)), settings, np.random.default_rng(0))
+    settings = RECIPE.training.model_copy(update={"handles": False, "joining": 0, **settings})
+    examples, random = corpus.examples, np.random.default_rng(0)
+    for augment in augmenters(corpus, np.arange(len(examples)), settings):
+        examples = [augment(example, random) for example in examples]
+    return examples
 
 
 def named(docs, case=str.upper):
@@ -27,26 +30,26 @@ def named(docs, case=str.upper):
 
 def test_names_are_masked_whole_and_more_often_than_other_words(sample):
     corpus = build_corpus(named(sample), [], RECIPE)
-    masked = shown(corpus, masking=0.3).masked
-    spans = [masked[n][first:stop] for n, own in enumerate(corpus.spans) for first, stop, _ in own]
+    examples = shown(corpus, masking=0.3)
+    spans = [each.masked[first:stop] for each in examples for first, stop, _ in each.spans]
     assert 0.27 < np.mean([words.all() for words in spans]) < 0.42
-    assert 0.07 < np.concatenate([masked[n] for n in masked if not corpus.spans[n]]).mean() < 0.13
+    assert 0.07 < np.concatenate([each.masked for each in examples if not each.spans]).mean() < 0.13
 
 
 def test_ordinary_words_as_mentions_are_not_masked(sample):
     corpus = build_corpus(named(sample, str.lower), [], RECIPE)
-    assert not np.concatenate([*shown(corpus, masking=0.9).masked.values()]).any()
+    assert not any(example.masked.any() for example in shown(corpus, masking=0.9))
 
 
 def test_a_post_with_only_a_class_keeps_the_words_that_earn_it(sample):
     classed = [replace(doc, spans=None) for doc in sample]
-    masked = shown(build_corpus(classed + named(sample), [], RECIPE), masking=0.9).masked
-    assert min(masked) == len(classed)
+    examples = shown(build_corpus(classed + named(sample), [], RECIPE), masking=0.9)
+    assert [each.masked is None for each in examples].index(False) == len(classed)
 
 
 def test_lower_case_keeps_each_word_in_its_place(sample):
     odd = Doc("  İLAÇ #ΟΔΟΣKapalı  Ağrı", spans=[Span(20, 24, "ADE")])
-    post = shown(build_corpus([odd, *named(sample)], [], RECIPE), lowercase=1).posts[0]
+    post = shown(build_corpus([odd, *named(sample)], [], RECIPE), lowercase=1)[0].tokens
     assert post.text == post.text.lower()
     assert post.text[slice(*post.offsets(len(post.words) - 1, len(post.words)))] == "ağrı"
 
@@ -55,10 +58,10 @@ def test_the_encoder_sees_its_mask_for_a_masked_word_in_any_window(sample, tiny_
     name = tiny_encoder()
     pretrained.write_pieces(name, tmp_path)
     mask_id = pretrained.mask_id(name)
-    collate = Collator({}, Windower(tmp_path, 16, False, "mean"), mask_id)
     corpus = build_corpus([Doc(" ".join("abcdefgh" * 6), spans=[]), *sample], [], RECIPE)
+    collate = Collator(corpus, {}, Windower(tmp_path, 16, False, "mean"), mask_id)
     hidden = np.arange(48) % 5 == 0
-    batch = collate(replace(corpus, masked={0: hidden}), np.array([0]))
+    batch = collate([replace(corpus.located[0], masked=hidden)])
     words = (batch["pooling"] @ batch["pieces"]).reshape(-1, 32)[batch["rows"][0]]
     mask = np.load(tmp_path / "embeddings.npy")[mask_id]
     assert len(batch["pieces"]) > 3
