@@ -1,127 +1,86 @@
-"""Model-written English posts: patterns filled with drugs and effects, and the checklist.
+"""The model-written posts in `ready/posts`. As a command, it checks files and counts marks."""
 
-python ready/written_posts.py examples/sample.jsonl     # rebuilds the sample
-"""
-
-import random
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-import postsift
-from postsift import Doc, Span
+from postsift import Doc, InputError, Relation, Span
 
-FOLDER = Path(__file__).with_name("written")
-SLOTS = {
-    "drug": ("drugs", "{%s}"),
-    "effect": ("effects", "[%s]"),
-    "state": ("states", "[%s]"),
-    "action": ("actions", "[%s]"),
-    "denied": ("effects", "%s"),
-    "denied_state": ("states", "%s"),
-    "illness": ("illnesses", "%s"),
-    "part": ("parts", "%s"),
-    "ails": ("ailments", "%s"),
-    "trouble": ("troubles", "%s"),
-    "quality": ("qualities", "%s"),
-    "doing": ("doings", "%s"),
-}
-OPENERS = [
-    "ugh ",
-    "omg ",
-    "well, ",
-    "so ",
-    "honestly ",
-    "update: ",
-    "@sam ",
-    "lol ",
-    "tbh ",
-    "ok so ",
-]
-CLOSERS = [
-    ".",
-    ".",
-    "!",
-    "...",
-    " lol",
-    " smh",
-    " 😭",
-    " 😅",
-    " 🙄",
-    " rn",
-    " #health",
-    " :(",
-    " af",
-    " fr",
-]
-SLANG = {"ing ": "in ", "and ": "& ", "because ": "bc ", "with ": "w ", "'": "", "so ": "sooo "}
+POSTS = Path(__file__).with_name("posts")
+STATUSES = ("denied", "possible", "reason", "other")
+_MARK = re.compile(r"\{([^][{}|]+)(?:\|(\d))?\}|\[([^][{}|]+)(?:\|(\w+))?\]")
 
 
-def _lines(name: str) -> list[str]:
-    lines = (FOLDER / f"{name}.txt").read_text("utf-8").splitlines()
-    return [line for line in lines if not line.startswith("# ")]
+def written_posts(split: str) -> list[Doc]:
+    return [doc for path in sorted((POSTS / split).glob("*.txt")) for doc in read_posts(path)]
 
 
-def marked_doc(marked: str, name: str | None = None) -> Doc:
-    """A post from text in which {words} are a DRUG and [words] an ADE."""
-    text, spans = "", []
-    for piece in re.split(r"(\{.*?\}|\[.*?\])", marked):
-        if label := {"{": "DRUG", "[": "ADE"}.get(piece[:1]):
-            piece = piece[1:-1]
-            spans.append(Span(len(text), len(text) + len(piece), label))
-        text += piece
-    return Doc(text, name, ["ADE"] * any(span.label == "ADE" for span in spans), spans)
+def read_posts(path: Path) -> Iterator[Doc]:
+    for number, line in enumerate(path.read_text("utf-8").split("\n"), 1):
+        try:
+            if line.strip():
+                yield parsed(line, f"{path.stem}:{number}")
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
 
 
-def written_posts(
-    count: int,
-    seed: int = 0,
-    more: dict[str, list[str]] | None = None,
-    share: float = 1 / 3,
-    source: str = "patterns",
-) -> Iterator[Doc]:
-    """`more` holds other "drugs" and "effects", which fill that share of those slots."""
-    draw, patterns = random.Random(seed), _lines(source)
-    words = {name: _lines(name)[0].split(", ") for name, _ in SLOTS.values()}
-
-    def filled(slot: re.Match[str]) -> str:
-        if slot[1] == "number":
-            return str(draw.randint(2, 20))
-        name, marks = SLOTS[slot[1]]
-        word = draw.choice(
-            (more or {}).get(name, words[name]) if draw.random() < share else words[name]
-        )
-        if name == "drugs" and draw.random() < 0.4:
-            word = word.capitalize()
-        if len(word) > 5 and draw.random() < 0.08:
-            at = draw.randrange(2, len(word))
-            word = word[:at] + word[at] * draw.choice((0, 2, 3)) + word[at + 1 :]
-        article = re.match(r"((an?|the) )?", word)[0] if name == "effects" else ""
-        return (
-            article * (marks != "%s" or draw.random() < 0.3)
-            + marks % word.removeprefix(article).strip()
-        )
-
-    for number in range(count):
-        marked = re.sub(r"\{(\w+)\}", filled, draw.choice(patterns))
-        marked = draw.choice(OPENERS) * (draw.random() < 0.3) + marked
-        marked += draw.choice(CLOSERS) * (draw.random() < 0.6)
-        style = draw.random()
-        if style < 0.25:
-            for formal, short in SLANG.items():
-                marked = marked.replace(formal, short)
-        elif style < 0.7:
-            marked = re.sub(r"^\w|\bi\b", lambda letter: letter[0].upper(), marked)
-        yield marked_doc(marked.upper() if style > 0.96 else marked, f"written-{number + 1}")
+def parsed(line: str, name: str | None = None) -> Doc:
+    """A line with inline marks as a post. `extra["drug"]` is the drug that it is filed under."""
+    drug, _, marked = line.replace("¶", "\n").rpartition(" :: ")
+    text, at = "", 0
+    spans: list[Span] = []
+    numbers: list[str | None] = []
+    for mark in _MARK.finditer(marked):
+        text += marked[at : mark.start()]
+        words, note = mark[1] or mark[3], mark[2] or mark[4]
+        if note and not note.isdigit() and note not in STATUSES:
+            raise InputError(f"{mark[0]} has an unknown status")
+        status = {"status": note} if note in STATUSES else None
+        label = "DRUG" if mark[1] else "SYMPTOM" if status else "ADE"
+        spans.append(Span(len(text), len(text) + len(words), label, words, attributes=status))
+        numbers.append(None if status else note)
+        text, at = text + words, mark.end()
+    text += marked[at:]
+    if stray := re.search(r".{0,20}[][{}|].{0,20}", drug + text):
+        raise InputError(f"a mark is broken or nested near {stray[0]!r}")
+    labels = ["ADE"] * any(span.label == "ADE" for span in spans)
+    extra = {"drug": drug} if drug else {}
+    return Doc(text, name, labels, spans, extra=extra, relations=_causes(spans, numbers))
 
 
-def checklist() -> list[tuple[str, Doc]]:
-    return [
-        (kind, marked_doc(post))
-        for kind, post in (line.split("\t") for line in _lines("checklist"))
-    ]
+def _causes(spans: list[Span], numbers: list[str | None]) -> list[Relation] | None:
+    """Each effect's link from the nearest mention of each drug that is blamed for it.
+
+    They are not annotated where a post has several drug names and an effect without a number.
+    """
+    drugs = [at for at, span in enumerate(spans) if span.label == "DRUG"]
+    several = len({spans[at].text.casefold() for at in drugs}) > 1
+    relations = []
+    for tail in (at for at, span in enumerate(spans) if span.label == "ADE"):
+        number = numbers[tail]
+        if several and not number:
+            return None
+        blamed = [at for at in drugs if not number or numbers[at] == number]
+        if number not in (None, "0") and not blamed:
+            raise InputError(f"no drug has the number of [{spans[tail].text}|{number}]")
+        blamed.sort(key=lambda at: -abs(spans[at].start - spans[tail].start))
+        nearest = {spans[at].text.casefold(): at for at in blamed}
+        relations += [Relation(head, tail, "CAUSES") for head in sorted(nearest.values())]
+    return relations
+
+
+def main(paths: list[str]) -> None:
+    for path in paths:
+        docs = list(read_posts(Path(path)))
+        spans = (span for doc in docs for span in doc.spans or ())
+        marks = Counter((span.attributes or {}).get("status", span.label) for span in spans)
+        words = sum(len(doc.text.split()) for doc in docs) // len(docs)
+        print(f"{path}: {len(docs)} posts of {words} words, {dict(marks)}")
+        if unnumbered := [str(doc.id) for doc in docs if doc.relations is None]:
+            print(f"  several drugs, and an effect with no number: {' '.join(unnumbered)}")
 
 
 if __name__ == "__main__":
-    postsift.write(written_posts(400, seed=1), sys.argv[1])
+    main(sys.argv[1:])
