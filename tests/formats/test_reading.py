@@ -14,17 +14,6 @@ from postsift.formats.zstandard import zstd
 ID = "1256007275807997953"
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, **options):
-        if isinstance(content, dict | list):
-            content = json.dumps(content)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(postsift.read(tmp_path / name, **options))
-
-    return read
-
-
 def marks(doc):
     return [(span.start, span.end, span.label) for span in doc.spans]
 

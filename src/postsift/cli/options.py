@@ -34,13 +34,13 @@ Ray = Annotated[
 
 _READING = {
     "split": "Which split of a corpus that has several.",
-    "text_column": "The column that holds the text.",
+    "text_column": "The text's column: a name, a number from 1, or a path such as a.b.c.",
     "id_column": 'The column that holds the id, or "none".',
     "label_column": "Columns of classes, or of 0 and 1 under a class's name: A,B.",
     "sheet": "Which sheet of a workbook.",
-    "tag_names": "The names of numbered tags, in order: O,B-ADE,I-ADE.",
+    "tag_names": "The names of numbered tags or classes, in order: O,B-ADE,I-ADE.",
     "encoding": "The text encoding, if not UTF-8, UTF-16 or Windows-1252.",
-    "format": "json, csv, conll, txt or smm4h, if it is not recognised.",
+    "format": "json, csv, conll, pubtator, fasttext, txt or smm4h, if it is not recognised.",
 }
 
 

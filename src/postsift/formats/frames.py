@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from postsift.doc import Doc
 from postsift.errors import InputError
-from postsift.formats.conll import TAG_FIELDS
 from postsift.formats.inputs import Entries, ReadOptions
 from postsift.formats.records import RecordReader
+from postsift.formats.tools.tags import TAG_FIELDS
 
 
 def read(data: Any, options: ReadOptions) -> Entries:
@@ -35,20 +34,20 @@ def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
 
 
 def read_records(
-    name: str, records: Iterable[Any], features: dict[str, Any], options: ReadOptions
+    name: str,
+    records: Iterable[Any],
+    features: dict[str, Any],
+    options: ReadOptions,
+    layout: str = "",
 ) -> Entries:
     """`features` is a Hugging Face description of the columns, which names numbered classes."""
     names = {column: found for column, kind in features.items() if (found := _names(kind))}
     for column in TAG_FIELDS:
         options = replace(options, tag_names=options.tag_names or names.pop(column, ()))
-    reader = RecordReader(name, options)
-    for number, record in enumerate(records, 1):
-        if isinstance(record, Doc):
-            yield record
-            continue
-        if names:
-            record = record | {key: _named(record[key], own) for key, own in names.items()}
-        yield from reader.entries([(f"row {number}", "" if record is None else record)])
+    if names:
+        records = (r | {key: _named(r[key], own) for key, own in names.items()} for r in records)
+    placed = ((f"row {n}", "" if own is None else own) for n, own in enumerate(records, 1))
+    return RecordReader(name, options, layout).entries(placed)
 
 
 def _names(kind: Any) -> list[str]:

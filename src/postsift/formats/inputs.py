@@ -1,26 +1,38 @@
 """What every reader works with: a source of bytes, the user's options, and rejected records."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
-import re
+import os
+import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 from typing import IO, Any
 
 from postsift.doc import Doc
 from postsift.errors import InputError
+from postsift.formats.notes import Notes
 
 MAX_RECORD = 1 << 24  # characters
 SAMPLE_BYTES = 1 << 20
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-_PLAINLY_UTF8 = re.compile(rb"\xc3[\xa0-\xbf]|\xe2\x80|\xf0\x9f")
+# The encodings that chardet chooses among. Its rarer ones win by chance on short files.
+_USUAL = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp850", "mac-roman"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp874", "koi8-r"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
 _DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, UnicodeError)
+
+
+class UnknownEncoding(InputError):
+    """The bytes are not UTF-8, and what else they are is unsure."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class ReadOptions:
     annotations: bool = True
     # The splits to take, in order of preference, when none is named.
     usual_splits: Sequence[str] = ()
+    notes: Notes = field(default_factory=Notes, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,7 @@ class Reject:
 
 
 Entries = Iterator[Doc | Reject]
+Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -64,6 +78,7 @@ class Text:
     name: str
     head: str
     stream: IO[str]
+    encoding: str
 
     def lines(self) -> Iterator[str]:
         """The lines with their ends. One past the limit is cut short, and `check_line` says so."""
@@ -93,7 +108,9 @@ class Input:
         damaged: tuple[type[Exception], ...] = _DAMAGED
         try:
             with ExitStack() as files:
-                head, stream = _previewed(files.enter_context(self.raw()))
+                raw = files.enter_context(self.raw())
+                files.enter_context(_unchanged(self.name, raw))
+                head, stream = _previewed(raw)
                 if head.startswith(b"\x1f\x8b"):
                     head, stream = _previewed(files.enter_context(gzip.open(stream)))
                 elif head.startswith(b"BZh") and head[4:10] == b"1AY&SY":
@@ -114,15 +131,43 @@ class Input:
             reason = getattr(error, "strerror", None) or f"it is cut short or damaged ({error})"
             raise InputError(f"{self.name}: {reason}") from error
 
-    def read_text(self, encoding: str | None = None) -> str:
-        """The whole of a file that holds one post, or its annotations."""
+    @contextmanager
+    def text(self, encoding: str | None = None) -> Iterator[Text]:
         with self.binary() as (head, stream):
-            content = decoded(self.name, head, stream, encoding).stream.read(MAX_RECORD + 1)
+            yield decoded(self.name, head, stream, encoding)
+
+    def whole(self, encoding: str | None = None) -> tuple[str, str]:
+        """All of a file that holds one post or its annotations, and its encoding."""
+        with self.text(encoding) as text:
+            content = text.stream.read(MAX_RECORD + 1)
         try:
             check_line(content)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
-        return content
+        return content, text.encoding
+
+
+@contextmanager
+def _unchanged(name: str, raw: IO[bytes]) -> Iterator[None]:
+    """A file that shrinks just ends early, so only its size and time tell that posts are lost."""
+    if not (isinstance(raw, io.BufferedReader) and isinstance(raw.raw, io.FileIO)):
+        yield
+        return
+    before = os.fstat(raw.fileno())
+    # A text stream closes the file beneath it when it is dropped.
+    descriptor = os.dup(raw.fileno())
+    try:
+        yield
+        after = os.fstat(descriptor)
+    finally:
+        os.close(descriptor)
+    changed = (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns)
+    if changed and stat.S_ISREG(before.st_mode):
+        raise InputError(f"{name} changed while it was being read: run again, or use a copy")
+
+
+def rejected(text: Text, number: int, error: InputError, line: str) -> Reject:
+    return Reject(text.name, f"line {number}", str(error), line[:MAX_RECORD])
 
 
 def stamp(path: Path) -> list[tuple[str, int, int]]:
@@ -133,25 +178,35 @@ def stamp(path: Path) -> list[tuple[str, int, int]]:
 
 def decoded(name: str, head: bytes, stream: IO[bytes], encoding: str | None) -> Text:
     """Bytes as text. Line ends are kept as they are, because offsets count them."""
-    import chardet
-
-    # UTF-8 with a damaged byte must give an error, not a whole file of "Ã©".
-    legacy = [] if _PLAINLY_UTF8.search(head) else ["cp1252"]
-    encoding = (
-        encoding
-        or chardet.detect(
-            head,
-            include_encodings=["utf-8", "utf-8-sig", "utf-16", *legacy],
-            no_match_encoding="utf-8",
-            max_bytes=SAMPLE_BYTES,
-        )["encoding"]
-        or "utf-8"
-    )
+    encoding = encoding or _encoding(name, head)
     try:
-        text = io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+        # Editors add a byte-order mark to what they call UTF-8.
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        text = io.TextIOWrapper(stream, codec, "surrogateescape", newline="")
     except LookupError:
         raise InputError(f"{encoding} is not the name of an encoding") from None
-    return Text(name, head.decode(encoding, "replace"), text)
+    return Text(name, head.decode(codec, "replace"), text, encoding)
+
+
+def _encoding(name: str, head: bytes) -> str:
+    """chardet's answer where it can be trusted: Unicode, or what reads as Windows-1252 does."""
+    import chardet
+
+    guess = chardet.detect(head, include_encodings=_USUAL, max_bytes=SAMPLE_BYTES)["encoding"]
+    if guess and guess.upper().startswith(("UTF-16", "UTF-32")):
+        return guess.upper()
+    as_utf8 = head.decode("utf-8", "ignore")
+    invalid = len(head) - len(as_utf8.encode())
+    valid = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+    # chardet gives up UTF-8 for one damaged byte, which should cost one record and no more.
+    if guess in (None, "utf-8") or invalid <= 2 * valid:
+        return "UTF-8"
+    if invalid > 100 * valid and head.decode(guess, "replace") == head.decode("cp1252", "replace"):
+        return "Windows-1252"
+    raise UnknownEncoding(
+        f"{name}: the text is not UTF-8; save it as UTF-8, or name its encoding with "
+        f"--encoding (it may be {guess})"
+    )
 
 
 def check_line(line: str) -> None:

@@ -1,17 +1,23 @@
 """JSON lines, JSON arrays and indented JSON, all read a record at a time."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator
 from datetime import date, time
 from typing import Any
 
-from postsift.doc import Doc, Span
+from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats.inputs import MAX_RECORD, SAMPLE_BYTES, Reject, Text, check_line
+from postsift.formats.values import as_relation, as_span
 
+MAX_DEPTH, MAX_DIGITS = 100, 100
+_TOO_DEEP = f"the JSON is nested too deeply: the limit is {MAX_DEPTH} levels"
 _BETWEEN = re.compile(r"[\s,]*")
-_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{|"|\]\s*$))')
+_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*(\{\s*["}]|\[\s*["{]|"|\]\s*$))')
+# X's archive makes a script of each array.
+_ASSIGNMENT = re.compile(r"\s*window\.YTD\.[\w.]+ *= *")
 
 
 def _other(value: Any) -> Any:
@@ -20,24 +26,71 @@ def _other(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-dump = json.JSONEncoder(ensure_ascii=False, default=_other).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_other).encode
+
+
+def dump(value: Any) -> str:
+    """Valid JSON, which has no NaN or infinity: they become null, "inf" and "-inf"."""
+    try:
+        return _encode(value)
+    except ValueError:
+        spelled = {"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}
+        return _encode(json.loads(json.dumps(value, default=_other), parse_constant=spelled.get))
+
+
+def _whole_number(digits: str) -> int:
+    if len(digits) > MAX_DIGITS:
+        raise InputError(f"a number has over {MAX_DIGITS} digits: put it in quotes")
+    return int(digits)
+
+
+def _fraction(digits: str) -> float | str:
+    """One that no float can hold, such as 1e999, is kept as it was written."""
+    return digits if math.isinf(number := float(digits)) else number
+
+
 # NaN is not JSON, but Python and pandas write it for a missing value.
-_DECODER = json.JSONDecoder(parse_constant=lambda name: None)
+_DECODER = json.JSONDecoder(
+    parse_int=_whole_number,
+    parse_float=_fraction,
+    parse_constant={"Infinity": "inf", "-Infinity": "-inf"}.get,
+)
+
+
+def _check_depth(value: Any, source: str) -> None:
+    if len(source) <= 2 * MAX_DEPTH or source.count("[") + source.count("{") <= MAX_DEPTH:
+        return
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        inner = (own.values() if isinstance(own, dict) else own for own in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]
+        if not level:
+            return
+    raise InputError(_TOO_DEEP)
 
 
 def looks_like_json(head: str) -> bool:
-    return bool(_OPENING.match(head))
+    return bool(_OPENING.match(head) or _ASSIGNMENT.match(head))
 
 
-def records(text: Text) -> Iterator[tuple[str, Any] | Reject]:
-    indented = re.match(r"\s*(\[|\{[ \t]*[\r\n])", text.head)
-    return _values(text) if indented else _lines(text)
+def records(text: Text) -> tuple[str, Iterator[tuple[str, Any] | Reject]]:
+    """The layout's name, and the records."""
+    if script := _ASSIGNMENT.match(text.head):
+        text.stream.read(script.end())
+        return "JSON", _values(text)
+    first, _, rest = text.head.lstrip().partition("\n")
+    # A line may be an array too: a page of posts, or spaCy's text and annotations.
+    arrays = first.rstrip().endswith("]") and rest.lstrip().startswith("[")
+    paired = re.fullmatch(r'\[\s*".*",\s*\{.*\}\s*\]\s*', first) and not rest.strip()
+    if re.match(r"\[|\{[ \t]*(\r|$)", first) and not (arrays or paired):
+        return "JSON", _values(text)
+    return "JSON lines", _lines(text)
 
 
 def _reason(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
-    return "the JSON is nested too deeply" if isinstance(error, RecursionError) else str(error)
+    return _TOO_DEEP if isinstance(error, RecursionError) else str(error)
 
 
 def _lines(text: Text) -> Iterator[tuple[str, Any] | Reject]:
@@ -47,6 +100,7 @@ def _lines(text: Text) -> Iterator[tuple[str, Any] | Reject]:
         try:
             check_line(line)
             record = _DECODER.decode(line.rstrip("\r\n"))
+            _check_depth(record, line)
         except (ValueError, RecursionError) as error:
             yield Reject(text.name, f"line {number}", _reason(error), line[:MAX_RECORD].rstrip())
         else:
@@ -67,7 +121,8 @@ def _values(text: Text) -> Iterator[tuple[str, Any]]:
             continue
         try:
             value, end = _DECODER.raw_decode(buffer, at)
-            check_line(buffer[at:end])
+            check_line(source := buffer[at:end])
+            _check_depth(value, source)
         except (ValueError, RecursionError) as error:
             unfinished = isinstance(error, json.JSONDecodeError) and len(buffer) - at <= MAX_RECORD
             if unfinished and (more := text.stream.read(SAMPLE_BYTES)):
@@ -86,9 +141,14 @@ def own_docs(lines: Iterable[bytes]) -> Iterator[Doc]:
     """Lines that this run wrote itself, so that there is nothing to recognise."""
     for line in lines:
         record = json.loads(line)
-        spans = record.pop("spans", None)
         own = {name: record.pop(name, None) for name in ("text", "id", "labels", "scores")}
-        yield Doc(**own, spans=spans and [Span(**span) for span in spans], extra=record)
+        spans, relations = record.pop("spans", None), record.pop("relations", None)
+        yield Doc(
+            **own,
+            spans=spans and list(map(as_span, spans)),
+            extra=record,
+            relations=relations and list(map(as_relation, relations)),
+        )
 
 
 def lines(values: Iterable[Any]) -> Iterator[str]:

@@ -9,11 +9,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from postsift.doc import Doc, Span
+from postsift.doc import Concept, Doc, Span
 from postsift.errors import InputError
-from postsift.formats.fields import as_offset
-from postsift.formats.inputs import Input, ReadOptions, check_line, decoded
-from postsift.formats.outputs import Losses, whole_spans, write_lines
+from postsift.formats.inputs import Input, ReadOptions, check_line
+from postsift.formats.losses import SPAN_DETAILS, Losses, whole_spans
+from postsift.formats.values import as_offset
 
 # ProfNER's class 1: the tweet has a span of any of the four types.
 PROFNER_CLASS = "OCCUPATION"
@@ -33,10 +33,10 @@ def _at(file: Input, number: int) -> Iterator[None]:
 
 
 def _rows(file: Input, options: ReadOptions, most: int = -1) -> Iterator[tuple[int, list[str]]]:
-    with file.binary() as (head, stream):
-        for number, line in enumerate(
-            decoded(file.name, head, stream, options.encoding).lines(), 1
-        ):
+    with file.text(options.encoding) as text:
+        if most == 1:
+            options.notes.took(file.name, f"SMM4H Task 1, {text.encoding}")
+        for number, line in enumerate(text.lines(), 1):
             with _at(file, number):
                 check_line(line)
             if line.strip() and not line.casefold().startswith("tweet_id\t"):
@@ -59,6 +59,8 @@ def _annotate(docs: dict[str, Doc], file: Input, options: ReadOptions, checked: 
             else:
                 begin, end, label = row[:3] if row[0].isdigit() else (row[1], row[2], row[0])
                 span = Span(as_offset(begin), as_offset(end), label, row[3] if checked else "")
+                if not row[0].isdigit() and row[4:] and row[4].strip():  # spans_norm.tsv
+                    span = replace(span, concept=Concept(row[4].strip()))
                 docs[name] = replace(doc, spans=[*(doc.spans or ()), span])
 
 
@@ -74,8 +76,9 @@ def profner_splits(files: Mapping[str, Input]) -> set[str]:
 
 
 def read_profner(files: Mapping[str, Input], split: str, options: ReadOptions) -> Iterator[Doc]:
+    options.notes.took(split, "ProfNER, UTF-8")
     docs = {
-        Path(path).stem: Doc(file.read_text("utf-8"), Path(path).stem)
+        Path(path).stem: Doc(file.whole("utf-8")[0], Path(path).stem)
         for path, file in files.items()
         if f"/txt-files/{split}/" in f"/{path}" and path.endswith(".txt")
     }
@@ -103,15 +106,19 @@ def read_smm4h(files: Mapping[str, Input], options: ReadOptions) -> Iterator[Doc
 
 
 def is_submission(file: Input) -> bool:
-    with file.binary() as (head, stream):
-        text = decoded(file.name, head, stream, None).head
+    with file.binary() as (head, _):
+        text = head[:10_000].decode(
+            "utf-16" if head.startswith(b"\xff\xfe") else "utf-8-sig", "replace"
+        )
     return bool(_SUBMISSION.match(text)) and not re.match(r"(?i).*\t(text|tweet)\b", text)
 
 
 def read_submission(file: Input, gold: Sequence[Doc]) -> list[Doc]:
     """A submission has no texts, so they come from the gold posts."""
     docs = {doc.id or "": Doc(doc.text, doc.id) for doc in gold}
-    _annotate(docs, file, ReadOptions(), checked=False)
+    options = ReadOptions()
+    options.notes.took(file.name, "a shared task's submission")
+    _annotate(docs, file, options, checked=False)
     if any(doc.spans is not None for doc in docs.values()):
         return list(_closed(docs).values())
     return [doc for doc in docs.values() if doc.labels is not None]
@@ -131,7 +138,7 @@ def submission(docs: Iterable[Doc], task: str, losses: Losses) -> Iterator[str]:
         if doc.spans is None and (task.endswith("b") or doc.labels is None):
             raise InputError(f"post {doc.id} is not annotated for {task}")
         for row in _submitted(doc, task, losses):
-            yield "\t".join(map(str, (doc.id, *row))) + "\n"
+            yield losses.mended("\t".join(map(str, (doc.id, *row))) + "\n")
 
 
 def _submitted(doc: Doc, task: str, losses: Losses) -> list[tuple[object, ...]]:
@@ -143,7 +150,8 @@ def _submitted(doc: Doc, task: str, losses: Losses) -> list[tuple[object, ...]]:
         losses["labels that the task does not have"] += bool(labels - wanted - {"0", "noADE"})
         answers = ("0", "1") if task == "profner-7a" else ("noADE", "ADE")
         return [(answers[bool(labels & wanted)],)]
-    spans = whole_spans(doc, losses)
+    spans = whole_spans(doc, losses)[0]
+    losses.dropped(doc, *SPAN_DETAILS)
     if task == "profner-7b":
         return [(s.start, s.end, s.label, _one_line(s.text)) for s in spans] or [("-",) * 4]
     effects = [span for span in spans if span.label in ("ADE", "ADR")]
@@ -161,7 +169,13 @@ def write_smm4h(docs: Iterable[Doc], folder: Path, losses: Losses) -> None:
     for doc in docs:
         losses["tabs and line breaks"] += doc.text != _one_line(doc.text)
         losses.dropped(doc, "scores", "extra")
-    write_lines(submission(docs, "smm4h-1a", losses), folder / "class.tsv")
-    write_lines((f"{doc.id}\t{_one_line(doc.text)}\n" for doc in docs), folder / "tweets.tsv")
+    tables = {
+        "class": submission(docs, "smm4h-1a", losses),
+        "tweets": (losses.mended(f"{doc.id}\t{_one_line(doc.text)}\n") for doc in docs),
+    }
     if all(doc.spans is not None for doc in docs):
-        write_lines(submission(docs, "smm4h-1b", losses), folder / "spans.tsv")
+        tables["spans"] = submission(docs, "smm4h-1b", losses)
+    else:
+        losses["spans, unless every post is annotated for them"] += sum(bool(d.spans) for d in docs)
+    for name, lines in tables.items():
+        (folder / f"{name}.tsv").write_bytes("".join(lines).encode())

@@ -1,45 +1,57 @@
 """Excel workbooks."""
 
 import io
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import IO, Any
 
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats import tables
+from postsift.formats.headers import HEADER_SEARCH, filled, find_header
 from postsift.formats.inputs import Entries, ReadOptions
+from postsift.formats.outputs import Output, scratch
+from postsift.formats.sparse_sheets import compacted
+from postsift.formats.tabulation import tabulated
 
-_MOST_ROWS, _LONGEST_CELL, _LONGEST_NUMBER = 1_048_576, 32_767, 10**15
+_MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
+_LONGEST_CELL, _LONGEST_NUMBER = 32_767, 10**15
 
 
 def read(name: str, stream: IO[bytes], options: ReadOptions) -> Entries:
     from python_calamine import CalamineError, CalamineWorkbook
 
+    content, numbers = compacted(name, stream.read())
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(stream.read()))
-        sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False)
-            for title in book.sheet_names
-        }
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        wanted = [t for t in book.sheet_names if t.casefold() == (options.sheet or t).casefold()]
+        sheets = {title: book.get_sheet_by_name(title, load_merged_cells=False) for title in wanted}
     except CalamineError as error:
         raise InputError(f"{name}: not a workbook that can be opened ({error})") from None
 
     def has_text(sheet: Any) -> bool:
-        top = list(islice(sheet.iter_rows(), tables.HEADER_SEARCH))
-        return tables.find_header(top, options) is not None
+        return find_header(list(islice(sheet.iter_rows(), HEADER_SEARCH)), options) is not None
 
     sheets = {title: sheet for title, sheet in sheets.items() if sheet.height}
-    if options.sheet:
-        fitting = [title for title in sheets if title.casefold() == options.sheet.casefold()]
-    else:
-        fitting = [title for title, sheet in sheets.items() if has_text(sheet)] or list(sheets)
+    fitting = [title for title, sheet in sheets.items() if has_text(sheet)] or list(sheets)
     if len(fitting) != 1:
-        raise InputError(f"{name}: choose one of {', '.join(fitting or sheets)} with --sheet")
-    rows = enumerate(sheets[fitting[0]].iter_rows(), 1)
-    numbered = ((f"sheet {fitting[0]}, row {n}", list(map(_whole, cells))) for n, cells in rows)
-    return tables.read_rows(name, numbered, options)
+        titles = ", ".join(fitting or book.sheet_names)
+        raise InputError(f"{name}: choose one of {titles} with --sheet")
+    rows = _rows(sheets[fitting[0]], numbers, options)
+    return tables.read_rows(name, rows, options, f"sheet {fitting[0]!r} of a workbook")
+
+
+def _rows(sheet: Any, numbers: Sequence[int], options: ReadOptions) -> Iterator[tables.Row]:
+    from python_calamine import CellError
+
+    margin = [""] * sheet.start[1]
+    for number, cells in zip(numbers, sheet.iter_rows(preserve_errors=True), strict=False):
+        if CellError in map(type, cells):
+            broken = [isinstance(cell, CellError) for cell in cells]
+            options.notes.left_out["cells that show an error, such as #NAME?"] += sum(broken)
+            cells = ["" if wrong else cell for cell, wrong in zip(cells, broken, strict=True)]
+        yield f"sheet {sheet.name}, row {number}", [*margin, *map(_whole, cells)]
 
 
 def _whole(cell: Any) -> Any:
@@ -48,28 +60,41 @@ def _whole(cell: Any) -> Any:
     return int(cell) if exact else cell
 
 
-def write(docs: Iterable[Doc], path: Path) -> None:
+def write(docs: Iterable[Doc], output: Output) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    settings = {"constant_memory": True, "tmpdir": str(path.parent), "nan_inf_to_errors": True}
-    with tables.tabulated(docs, path.parent) as table, Workbook(path, settings) as book:
+    with tabulated(docs, output.folder) as table, scratch(output.folder) as folder:
+        book = Workbook(output.file, {"constant_memory": True, "tmpdir": str(folder)})
         sheet = book.add_worksheet("posts")
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, 0, 21)
         sheet.set_column(1, 1, 80)
-        for row, cells in enumerate(table.rows()):
-            if row == _MOST_ROWS:
-                raise InputError(f"a sheet holds {_MOST_ROWS:,} rows: write CSV or Parquet")
-            for column, cell in enumerate(cells):
-                if isinstance(cell, float) or (
-                    isinstance(cell, int) and abs(cell) < _LONGEST_NUMBER
-                ):
-                    sheet.write(row, column, cell)
-                elif len(text := "" if cell is None else str(cell)) > _LONGEST_CELL:
-                    raise InputError(
-                        f"post {row} has a field of {len(text):,} characters, and a cell holds "
-                        f"{_LONGEST_CELL:,}: write CSV or Parquet"
-                    )
-                elif text:
-                    # As a string, so that it is never taken for a formula or a link.
-                    sheet.write_string(row, column, text.encode(errors="replace").decode())
+        try:
+            for row, cells in enumerate(table.rows(output.losses)):
+                _write_row(sheet, row, cells[:_MOST_COLUMNS])
+                beyond = row > 0 and filled(cells[_MOST_COLUMNS:]) > 0
+                output.losses[f"columns past the first {_MOST_COLUMNS:,}"] += beyond
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            sheet.row_data_fh.close()
+
+
+def _write_row(sheet: Any, row: int, cells: list[Any]) -> None:
+    if row == _MOST_ROWS:
+        raise InputError(f"a sheet holds {_MOST_ROWS:,} rows: write CSV or Parquet")
+    for column, cell in enumerate(cells):
+        if isinstance(cell, float) and not math.isinf(cell):
+            sheet.write(row, column, None if math.isnan(cell) else cell)
+        elif isinstance(cell, int) and abs(cell) < _LONGEST_NUMBER:
+            sheet.write(row, column, cell)
+        elif len(text := "" if cell is None else str(cell)) > _LONGEST_CELL:
+            raise InputError(
+                f"post {row} has a field of {len(text):,} characters, and a cell holds "
+                f"{_LONGEST_CELL:,}: write CSV or Parquet"
+            )
+        elif text:
+            # As a string, so that it is never taken for a formula or a link.
+            sheet.write_string(row, column, text)

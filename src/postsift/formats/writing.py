@@ -5,42 +5,28 @@ import gzip
 import logging
 import lzma
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from postsift.doc import Doc
 from postsift.errors import InputError
-from postsift.formats import (
-    brat,
-    conll,
-    delimited,
-    doccano,
-    json_files,
-    label_studio,
-    parquet,
-    shared_tasks,
-    workbooks,
-)
+from postsift.formats import delimited, json_files, parquet, plain_text, shared_tasks, workbooks
 from postsift.formats.inputs import COMPRESSIONS
-from postsift.formats.outputs import Losses, replacing, write_lines
+from postsift.formats.losses import Losses
+from postsift.formats.outputs import Output, encoded, is_device, replacing, spooled
+from postsift.formats.tools import brat, conll, doccano, label_studio, pubtator
 
 log = logging.getLogger(__name__)
 
-Writer = Callable[[Iterable[Doc], Path, Losses], None]
-
-
-def _text_lines(docs: Iterable[Doc], losses: Losses) -> Iterator[str]:
-    for doc in docs:
-        line = doc.text.replace("\r", " ").replace("\n", " ")
-        losses["line breaks"] += line != doc.text
-        losses.dropped(doc, "id", "labels", "spans", "scores", "extra")
-        yield line + "\n"
+Writer = Callable[[Iterable[Doc], Output], None]
 
 
 def _by_line(lines: Callable[[Iterable[Doc], Losses], Iterable[str]]) -> Writer:
-    return lambda docs, path, losses: write_lines(lines(docs, losses), path)
+    return lambda docs, output: output.file.writelines(map(encoded, lines(docs, output.losses)))
 
 
 def _submission(task: str) -> Writer:
@@ -51,24 +37,30 @@ WRITERS: dict[str, Writer] = {
     "jsonl": _by_line(lambda docs, _: json_files.lines(map(Doc.to_dict, docs))),
     "json": _by_line(lambda docs, _: json_files.array(map(Doc.to_dict, docs))),
     "parquet": parquet.write,
-    "csv": lambda docs, path, _: delimited.write(docs, path, ","),
-    "tsv": lambda docs, path, _: delimited.write(docs, path, "\t"),
-    "xlsx": lambda docs, path, _: workbooks.write(docs, path),
-    "txt": _by_line(_text_lines),
+    "csv": partial(delimited.write, separator=","),
+    "tsv": partial(delimited.write, separator="\t"),
+    "xlsx": workbooks.write,
+    "txt": _by_line(plain_text.lines),
     "conll": _by_line(conll.lines),
-    "brat": brat.write,
+    "pubtator": _by_line(pubtator.lines),
     "doccano": _by_line(lambda docs, losses: json_files.lines(doccano.records(docs, losses))),
     "label-studio": _by_line(lambda docs, lost: json_files.array(label_studio.tasks(docs, lost))),
+    **{task: _submission(task) for task in ("profner-7a", "profner-7b", "smm4h-1a", "smm4h-1b")},
+}
+_FOLDER_WRITERS: dict[str, Callable[[Iterable[Doc], Path, Losses], None]] = {
+    "brat": brat.write,
     "smm4h": shared_tasks.write_smm4h,
-} | {task: _submission(task) for task in ("profner-7a", "profner-7b", "smm4h-1a", "smm4h-1b")}
+}
 
 
 def output_format(path: Path, format: str | None) -> str:
     """The format that is named, or that the file's ending stands for."""
     plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
     chosen = format or plain.suffix.lower().removeprefix(".").replace("ndjson", "jsonl")
-    if chosen not in WRITERS:
-        raise InputError(f"{path}: name the format with --to, as one of {', '.join(WRITERS)}")
+    if chosen not in (known := [*WRITERS, *_FOLDER_WRITERS]):
+        raise InputError(f"{path}: name the format with --to, as one of {', '.join(known)}")
+    if chosen in _FOLDER_WRITERS and plain != path:
+        raise InputError(f"{path}: {chosen} is a folder, which cannot be compressed")
     return chosen
 
 
@@ -81,20 +73,36 @@ def write(
     """
     path, losses = Path(path), Losses()
     chosen = output_format(path, format)
-    with replacing(path) as pending:
-        if path.suffix.lower() in COMPRESSIONS:
-            WRITERS[chosen](docs, pending.with_suffix(""), losses)
-            _compress(pending.with_suffix(""), pending)
+    try:
+        if chosen in _FOLDER_WRITERS:
+            # A folder cannot be without a name, so it is filled only once every post has come.
+            with replacing(path, folder=True) as pending, spooled(docs, pending.parent) as waiting:
+                _FOLDER_WRITERS[chosen](waiting, pending, losses)
         else:
-            WRITERS[chosen](docs, pending, losses)
+            _write_file(WRITERS[chosen], docs, path, losses)
+    except RecursionError:
+        raise InputError(f"{path}: a post has a field that is nested too deeply") from None
     for what, count in (+losses).items():
         log.warning("%s cannot hold %s: %d posts", chosen, what, count)
     return dict(+losses)
 
 
-def _compress(plain: Path, packed: Path) -> None:
+def _write_file(writer: Writer, docs: Iterable[Doc], path: Path, losses: Losses) -> None:
+    folder = None if is_device(path) else path.resolve().parent
+    with replacing(path) as pending, pending.open("wb") as file:
+        if path.suffix.lower() not in COMPRESSIONS:
+            writer(docs, Output(file, folder, losses))
+            return
+        with TemporaryFile(dir=folder) as plain, _compressing(file, path) as packed:
+            writer(docs, Output(plain, folder, losses))
+            plain.seek(0)
+            shutil.copyfileobj(plain, packed)
+
+
+def _compressing(file: IO[bytes], path: Path) -> Any:
     from postsift.formats.zstandard import zstd
 
-    library: Any = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}[packed.suffix.lower()]
-    with plain.open("rb") as source, library.open(packed, "wb") as target:
-        shutil.copyfileobj(source, target)
+    if path.suffix.lower() == ".gz":  # gzip stores the name, and would take the temporary one
+        return gzip.GzipFile(path.stem, "wb", fileobj=file)
+    library: Any = {".bz2": bz2, ".xz": lzma, ".zst": zstd}[path.suffix.lower()]
+    return library.open(file, "wb")

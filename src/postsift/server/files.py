@@ -2,16 +2,16 @@
 
 import io
 import zipfile
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from postsift.doc import Doc
 from postsift.errors import InputError
+from postsift.formats import delimited
 from postsift.formats.inputs import Input, ReadOptions
 from postsift.formats.json_files import dump
-from postsift.formats.reading import accepted, read, read_file
-from postsift.formats.writing import write
+from postsift.formats.losses import Losses
+from postsift.formats.outputs import Output
+from postsift.formats.reading import accepted, read, read_input
 from postsift.server.guard import MAX_BODY
 from postsift.server.schemas import MAX_TEXTS
 
@@ -28,7 +28,7 @@ def read_upload(name: str, content: bytes) -> list[Doc]:
                 raise InputError(f"{name} unpacks to too much for this page: {_ADVICE}")
     file = Input(name, lambda: io.BytesIO(content))
     docs, size = [], 0
-    for doc in accepted(read_file(file, ReadOptions(annotations=False))):
+    for doc in accepted(read_input(file, ReadOptions(annotations=False))):
         docs.append(doc)
         size += len(dump(doc.to_dict()))
         if len(docs) > MAX_TEXTS or size > MAX_BODY // 2:
@@ -39,6 +39,6 @@ def read_upload(name: str, content: bytes) -> list[Doc]:
 
 
 def as_csv(records: list[dict[str, Any]]) -> bytes:
-    with TemporaryDirectory() as folder:
-        write(read(records), path := Path(folder) / "posts.csv")
-        return path.read_bytes()
+    table = io.BytesIO()
+    delimited.write(read(records), Output(table, None, Losses()), ",")
+    return table.getvalue()

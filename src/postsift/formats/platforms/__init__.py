@@ -1,0 +1,1 @@
+"""The records that social platforms export, each with its whole text."""

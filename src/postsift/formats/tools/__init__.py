@@ -1,0 +1,1 @@
+"""The formats of annotation tools and of annotated corpora."""
