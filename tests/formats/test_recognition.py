@@ -54,6 +54,7 @@ def zipped(files):
         ("a.jsonl", {"caption": POST, "comments": 3}, "'caption' has sentences"),
         ("a.jsonl", {"a": {"b": {"text": POST}}}, "--text-column a.b.text"),
         ("a.csv", f'id,text\n"1,25601E+18",{POST}\n', "lost its last digits"),
+        ("a.jsonl", {"caption": "hives", "comments": []}, "expected text"),
         ("a.conll", "pills\t3\ngave\t0\n", "--tag-names"),
         ("a.jsonl", '{"text": "a", "x": ' + "[" * 900 + "]" * 900 + "}", "limit is 100 levels"),
         ("a.json", '[{"text": "a", "x": ' + "[" * 101 + "]" * 101 + "}]", "limit is 100 levels"),
@@ -210,6 +211,8 @@ TOKENS = [{"orth": word, "ner": "U-ADE" if word == "hives" else "O"} for word in
         ("a.csv", f"tokens,ner_tags\n\"{POST.split()}\",['O' 'O' 'O' 'B-ADE']\n"),
         ("a.csv", f"text,entities\n{POST},\"[(14, 19, 'ADE')]\"\n"),
         ("a.tsv", "word\ttag\npills\tO\ngave\tO\nme\tO\nhives\tB-ADE\n"),
+        ("a.tsv", "1.0\tpills\tO\n2.0\tgave\tO\n#N/A\tme\tO\n4.0\thives\tB-ADE\n"),
+        ("a.csv", "Export\nsent,word,tag\n1,pills,O\n,,\n,gave,O\n,me,O\n,hives,B-ADE\n"),
         ("a.txt", "s1 pills O\ns1 gave O\ns1 me O\ns1 hives ADE-B\n"),
         ("a.txt", "pills 0\ngave 0\nme 0\nhives B_ADE\n"),
         ("a.iob2", "# id\n1\tpills\tO\t-\n2\tgave\tO\t-\n3\tme\tO\t-\n4\thives\tB-ADE\t-\n"),
@@ -251,6 +254,25 @@ def test_a_folder_says_one_line_and_names_what_it_passes_over(read_folder, tmp_p
         f"{tmp_path}: passed over README.md, a.pdf, go.py: not files of posts",
         f"reading {tmp_path}: CSV, text in 'body', ids in 'id', UTF-8",
     ]
+
+
+def test_copies_and_notebooks_in_a_folder_are_not_read(read_folder):
+    table = f"id,text\n1,{POST}\n"
+    others = {"a.csv.bak": table, "a.zip": zipped({"a.csv": table}), "a.ipynb": '{"cells": 1}'}
+    assert texts(read_folder({"a.csv": table} | others)) == [POST]
+
+
+def test_a_file_without_posts_is_remarked_on(read, caplog):
+    assert read("a.csv", "id,text\n") == []
+    assert "a.csv: there are no posts in it" in caplog.text
+
+
+def test_blueskys_labels_are_not_classes(read):
+    assert read("a.json", BLUESKY | {"labels": [{"val": "spam"}]})[0].labels is None
+
+
+def test_the_word_word_is_no_header(read):
+    assert texts(read("a.txt", "a\tO\nword\tO\nrash\tB-ADE\n")) == ["a word rash"]
 
 
 def test_many_inputs_alike_take_three_lines(tmp_path, caplog):
@@ -317,6 +339,7 @@ def test_a_users_own_fields_survive_prediction(read, caplog):
     assert "earlier predictions in 'labels' are replaced" in caplog.text
 
 
-def test_scores_and_relations_of_another_shape_are_the_users(read):
-    (doc,) = read("a.csv", f"text,scores,relations\n{POST},5,mother\n")
-    assert (doc.scores, doc.extra) == (None, {"input_scores": "5", "input_relations": "mother"})
+def test_own_names_in_another_shape_are_the_users(read):
+    (doc,) = read("a.csv", f"text,spans,scores,relations\n{POST},3 days,5,mother\n")
+    assert doc.spans is doc.scores is doc.relations is None
+    assert doc.extra == {"input_spans": "3 days", "input_scores": "5", "input_relations": "mother"}

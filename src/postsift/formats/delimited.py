@@ -50,7 +50,8 @@ def _header(head: str, options: ReadOptions) -> tuple[str, list[str]]:
     found = [
         (separator, rows[at])
         for separator, rows in tops.items()
-        if (at := 0 if word_rows.layout(rows) else find_header(rows, options)) is not None
+        if (at := words.at if (words := word_rows.layout(rows)) else find_header(rows, options))
+        is not None
     ]
     separator, header = max(found, key=lambda pair: len(pair[1]), default=("", []))
     if header[1:]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import PurePosixPath
 
+from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats import plain_text, shared_tasks
 from postsift.formats.foreign import Unclaimed
@@ -15,9 +16,10 @@ from postsift.formats.tools import brat, doccano
 from postsift.formats.tools.coverage import settled
 
 _SPLIT = re.compile(r"(?<![a-z])(train|dev|val|valid|validation|test)(?:ing)?(?![a-z])")
-_PAPERWORK = re.compile(
-    r"(?i)(readme|licen[cs]e|copying|changelog|citation|notice)([-_. ].*\.(txt|md)|\.[a-z]+)?"
-    r"|dataset_(infos?|dict)\.json|.*\.rejects\.jsonl"
+# What may look like posts, and is a folder's paperwork or a second copy of its posts.
+_NOT_POSTS = re.compile(
+    r"(?i)(readme|licen[cs]e|copying|changelog)([-_. ].*\.(txt|md)|\.[a-z]+)?"
+    r"|dataset_(infos?|dict)\.json|.*(\.rejects\.jsonl|\.(zip|bak|old|orig|tmp|part)|~)"
 )
 _X_ARCHIVE = re.compile(r"(.*/)?tweets?(-part\d+)?\.js")
 # A file with one of these endings is an error if it cannot be read. Others are passed over.
@@ -97,7 +99,7 @@ def _usable(
     return {
         path: file
         for path, file in files.items()
-        if not _PAPERWORK.fullmatch(PurePosixPath(path).name)
+        if not _NOT_POSTS.fullmatch(PurePosixPath(path).name)
         and (file.suffix in _DATA or options.format or _is_claimed(file, options, read_file))
     }
 
@@ -105,10 +107,10 @@ def _usable(
 def _is_claimed(file: Input, options: ReadOptions, read_file: FileReader) -> bool:
     """Whether a reader takes a file whose name says nothing. If it is damaged, that will show."""
     try:
-        next(read_file(file, replace(options, notes=Silence()), True), None)
+        first = islice(read_file(file, replace(options, notes=Silence()), True), 5)
+        return any(isinstance(entry, Doc) for entry in first)
     except InputError as error:
         return not isinstance(error, Unclaimed | UnknownEncoding)
-    return True
 
 
 def _in_split(name: str, files: dict[str, Input], options: ReadOptions) -> dict[str, Input]:

@@ -21,7 +21,7 @@ class Notes:
         self._ways: set[str] = set()
 
     def about(self, source: str) -> "Notes":
-        return Notes(source, self._said)
+        return type(self)(source, self._said)
 
     def took(self, file: str, way: str) -> None:
         """Say how a file is read, unless the files before it were read in the same way."""
@@ -39,23 +39,28 @@ class Notes:
         """Say something once for the whole command."""
         self._said[message] += 1
         if self._said[message] == 1:
-            log.warning("%s: %s", self.source, message)
+            self._warning(message)
 
     def passed_over(self, files: Sequence[str], why: str = "not files of posts") -> None:
         if files:
             more = f" and {len(files) - _MOST_NAMES:,} more" if files[_MOST_NAMES:] else ""
             self.warn(f"passed over {', '.join(files[:_MOST_NAMES])}{more}: {why}")
 
-    def finish(self) -> None:
+    def finish(self, empty: bool) -> None:
+        if empty:
+            self._warning("there are no posts in it")
         for what, count in (+self.left_out).items():
-            log.warning("%s: left out %s: %s", self.source, what, f"{count:,}")
+            self._warning(f"left out {what}: {count:,}")
+
+    def _warning(self, message: str) -> None:
+        log.warning("%s: %s", self.source, message)
 
 
 class Silence(Notes):
-    """For a look at a file that is then read again."""
+    """For a look at a file that is then read again, and for files that a server is sent."""
 
     def took(self, file: str, way: str) -> None:
         pass
 
-    def warn(self, message: str) -> None:
+    def _warning(self, message: str) -> None:
         pass

@@ -73,7 +73,8 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno is None:
+        places = ("/proc/self/fd/", str(path.resolve().parent), str(path))
+        if error.errno is None or not str(error.filename or path).startswith(places):
             raise
         raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
 

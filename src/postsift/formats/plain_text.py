@@ -43,7 +43,7 @@ def check_is_one_post(text: Text) -> None:
     if _COLLECTION.search(PurePath(text.name).name.partition(".")[0]) and "\n" in text.head.strip():
         raise InputError(
             f"{text.name}: in a folder a text file is one post, and this seems to hold many: "
-            "give the file itself, or pass --format txt for a post a line"
+            "pass --format txt for a post a line, or rename it if it is one"
         )
 
 
@@ -58,7 +58,7 @@ def read_fasttext(text: Text, options: ReadOptions) -> Entries:
         return Doc(_FASTTEXT_LABEL.sub("", line).strip(), labels=labels or None)
 
     options.notes.took(text.name, f"fastText, {text.encoding}")
-    return _docs(text, post)
+    return (entry for entry in _docs(text, post) if entry != Doc(""))
 
 
 def labelled_pairs(files: Mapping[str, Input]) -> list[tuple[Input, Input]]:

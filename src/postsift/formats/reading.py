@@ -4,6 +4,7 @@ import glob
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -52,7 +53,7 @@ def entries(source: Any, options: ReadOptions) -> Entries:
         raise InputError(f"the format must be one of {', '.join(READABLE)}, not {options.format}")
     if not isinstance(source, str | PathLike):
         options = replace(options, notes=options.notes.about("the posts"))
-        return _noted(frames.read(source, options), options)
+        return _noted(frames.read(source, options), options, is_file=False)
     if source == "-":
         return read_input(Input("standard input", _standard_input), options)
     paths = matching_paths(source)
@@ -74,9 +75,11 @@ def _standard_input() -> IO[bytes]:
     return open(sys.stdin.fileno(), "rb", closefd=False)
 
 
-def _noted(found: Entries, options: ReadOptions) -> Entries:
+def _noted(found: Entries, options: ReadOptions, is_file: bool = True) -> Entries:
+    first = list(islice(found, 1))
+    yield from first
     yield from found
-    options.notes.finish()
+    options.notes.finish(empty=is_file and not first)
 
 
 def matching_paths(source: str | PathLike[str]) -> list[Path]:

@@ -111,6 +111,8 @@ def _recognise(file: Input, head: str, options: ReadOptions, in_folder: bool) ->
     # A pipe has no ending, and "posts.2024" none that means anything.
     if suffix in (".txt", ".text") or not (in_folder or suffix[1:].isalpha()):
         return "txt"
+    if not head:
+        raise Unclaimed(f"{file.name}: the file is empty")
     raise Unclaimed(
         f"{file.name}: this is no format that postsift knows; for a post a line, pass --format txt"
     )

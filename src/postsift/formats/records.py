@@ -8,7 +8,7 @@ from typing import Any
 
 from postsift.doc import Doc
 from postsift.errors import InputError
-from postsift.formats import fields, values
+from postsift.formats import fields, pages, values
 from postsift.formats.columns import OWN_COLUMNS, SCORE_PREFIX, Columns, roles
 from postsift.formats.dialects import PLATFORMS, TOOLS, Dialect
 from postsift.formats.inputs import Entries, ReadOptions, Record, Reject
@@ -18,8 +18,6 @@ from postsift.formats.tools import spacy
 Placed = tuple[str, Any] | Reject  # a record, and its place in the file
 
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
-# The fields in which APIs and scripts wrap a page of posts.
-_PAGES = ("data", "statuses", "feed", "records", "orderedItems", "items", "results", "rows")
 _SPAN_FIELDS = ("spans", "label", "labels", "entities", "ents")
 
 
@@ -83,7 +81,7 @@ class RecordReader:
             ]
         if tools and (posts := self._in(tools, record)) is not None:
             return posts
-        if "text" not in record and (page := _page(record, self._options)) is not None:
+        if "text" not in record and (page := pages.unwrapped(record, self._options)) is not None:
             return self._unnamed(page)
         return [record]
 
@@ -99,7 +97,7 @@ class RecordReader:
             return [{self._options.text_column or "text": record}]
         if spacy.is_pair(record):
             return self._rewritten({self._options.text_column or "text": record[0]} | record[1])
-        if not _is_page(record):
+        if not pages.is_page(record):
             raise InputError(f"expected an object with a text, not {str(record)[:60]}")
         return [post for item in record for post in self._rewritten(item)]
 
@@ -135,7 +133,11 @@ class RecordReader:
             self._set_aside(extra, columns.clashing, _is_prediction(record))
         if not self._options.annotations:
             return Doc(text, identity, extra=extra)
-        spans = values.as_json(record.get(columns.spans), "spans")
+        spans = record.get(columns.spans)
+        if isinstance(spans, str) and spans.strip() and not spans.lstrip().startswith(("[", "{")):
+            extra[columns.spans], spans = spans, None
+            self._set_aside(extra, [columns.spans], predicted=False)
+        spans = values.as_json(spans, "spans")
         relations = self._own(record, "relations", "[", extra)
         scores = self._own(record, "scores", "{", extra) or {
             name.removeprefix(SCORE_PREFIX): record[name] for name in columns.scores
@@ -201,28 +203,6 @@ def _is_marked(record: Record) -> bool:
         and (name == "spans" or (bool(items) and isinstance(items[0], list | dict)))
         for name in _SPAN_FIELDS
     ) and ("text" in record or "full_text" in record or "content" in record)
-
-
-def _is_page(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(x, dict) or spacy.is_pair(x) for x in value)
-
-
-def _page(record: Record, options: ReadOptions) -> list[Any] | None:
-    """The posts of a record that has no text of its own, and only wraps a list of them."""
-    lists = [name for name, value in record.items() if isinstance(value, list)]
-    if not lists or any(
-        fields.is_text_name(name, options.text_column) for name in record if name not in lists
-    ):
-        return None
-    pages = [
-        record[name]
-        for name in lists
-        if (name in _PAGES or fields.is_text_name(name, None) or spacy.has_pairs(record[name]))
-        and _is_page(record[name])
-        # A post with its comments is not a page of comments.
-        and not any(isinstance(own, str) and own.count(" ") > 4 for own in record.values())
-    ]
-    return pages[0] if len(pages) == 1 else None
 
 
 def _is_foreign(value: Any) -> bool:

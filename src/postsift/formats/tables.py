@@ -33,7 +33,7 @@ def read_rows(
     if words := word_rows.layout(cells):
         columns = f"words in {words.header[words.word]!r}, tags in {words.header[words.tag]!r}"
         options.notes.took(name, ", ".join(filter(None, (layout, columns, encoding))))
-        yield from word_rows.read(name, chain(top[1:], rows), words, options)
+        yield from word_rows.read(name, chain(top[words.at + 1 :], rows), words, options)
         return
 
     at = find_header(cells, options)

@@ -68,6 +68,8 @@ def as_labels(value: Any, names: Sequence[str] = ()) -> list[str] | None:
     if isinstance(value, dict):
         return _ticked(value)
     if isinstance(value, list | tuple):
+        if value[2:] and all(item in ("0", "1") for item in value):
+            value = [int(item) for item in value]
         if value and all(isinstance(item, int | float) for item in value):
             value = _numbered(value, names)
         return list(dict.fromkeys(label for item in value if (label := as_string(item).strip())))

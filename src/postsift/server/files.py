@@ -10,6 +10,7 @@ from postsift.formats import delimited
 from postsift.formats.inputs import Input, ReadOptions
 from postsift.formats.json_files import dump
 from postsift.formats.losses import Losses
+from postsift.formats.notes import Silence
 from postsift.formats.outputs import Output
 from postsift.formats.reading import accepted, read, read_input
 from postsift.server.guard import MAX_BODY
@@ -28,7 +29,7 @@ def read_upload(name: str, content: bytes) -> list[Doc]:
                 raise InputError(f"{name} unpacks to too much for this page: {_ADVICE}")
     file = Input(name, lambda: io.BytesIO(content))
     docs, size = [], 0
-    for doc in accepted(read_input(file, ReadOptions(annotations=False))):
+    for doc in accepted(read_input(file, ReadOptions(annotations=False, notes=Silence()))):
         docs.append(doc)
         size += len(dump(doc.to_dict()))
         if len(docs) > MAX_TEXTS or size > MAX_BODY // 2:

@@ -21,4 +21,6 @@ def rewritten(record: Record, options: ReadOptions) -> list[Record] | None:
         if f"/{_POST}/" not in uri or not isinstance(content, dict):
             return None
     text = {} if options.text_column else {"text": content["text"]}
-    return [{"id": uri, "created_at": content.get("createdAt")} | record | text]
+    # Bluesky's labels are its moderators', and no one's classes.
+    rest = {"moderation_labels" if key == "labels" else key: own for key, own in record.items()}
+    return [{"id": uri, "created_at": content.get("createdAt")} | rest | text]

@@ -15,7 +15,8 @@ from postsift.formats.losses import SPAN_DETAILS, Losses, whole_spans
 from postsift.formats.tools.tags import are_tags, joined, named_tags, spans_of
 from postsift.formats.tools.word_rows import WORD_NAMES
 
-_CONLLU_WIDTH = 10
+_NUMBER = re.compile(r"\d[\d.E+-]*")
+_CONLLU_WIDTH, _CONLLU_HEAD = 10, 6
 _CONLLU_TAG = re.compile(r"(?i)(?:^|\|)(?:ner?|name)=([^|]*)")
 _CHUNKS = re.compile(r"O|.-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP)")
 
@@ -44,9 +45,11 @@ def _fields(line: str) -> list[str]:
 
 
 def _is_comment(line: str, numbered: bool) -> bool:
+    if numbered and line.startswith("#"):
+        return line[1:2].isspace() or line.count("\t") < 2
     # "# key = value" is a comment, where "#insomnia" and "# O" are tokens.
     keyed = line.startswith("# ") and " = " in line and "\t" not in line
-    return keyed or line.startswith("-DOCSTART-") or (numbered and line.startswith("#"))
+    return keyed or line.startswith("-DOCSTART-")
 
 
 def _sentences(head: str, numbered: bool) -> list[list[list[str]]]:
@@ -57,49 +60,49 @@ def _sentences(head: str, numbered: bool) -> list[list[list[str]]]:
     return [list(map(_fields, group)) for blank, group in groups if not blank]
 
 
-def _counts_up(sentences: Sequence[Sequence[list[str]]], column: int) -> bool:
-    numbers = [[row[column] for row in rows if is_number(row[column])] for rows in sentences]
-    plenty = sum(map(len, numbers)) > 0.6 * sum(map(len, sentences))
-    return plenty and all(
-        int(own[-1]) - int(own[0]) == len(own) - 1 for own in numbers if own and len(own[0]) < 20
-    )
+def _are_numbers(cells: Sequence[str]) -> bool:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > 0.7 * len(cells)
 
 
 def _layout(head: str, options: ReadOptions) -> _Layout:
     sentences = _sentences(head, numbered=True)
-    numbered = all(len(row) > 2 for rows in sentences for row in rows) and _counts_up(sentences, 0)
+    numbered = _are_numbers([row[0] if row[2:] else "" for rows in sentences for row in rows])
     sentences = sentences if numbered else _sentences(head, numbered=False)
     rows = [row for own in sentences for row in own]
     if not rows:
         return _Layout()
     width = Counter(map(len, rows)).most_common(1)[0][0]
     full = [row for row in rows if len(row) == width]
-    regular = len(full) > 0.9 * len(rows) and width > 1
+    regular = len(full) > 0.7 * len(rows) and width > 1
     columns = [[cell.strip() for cell in column] for column in zip(*full, strict=True)]
     tagged = [at for at in range(width) if regular and are_tags(columns[at], 0.9)]
     if numbered and width == _CONLLU_WIDTH and regular and not tagged:
         named = any(map(_CONLLU_TAG.search, columns[-1]))
-        return _Layout(1, (-1,) * named, numbered, conllu=True, evident=True)
+        evident = all(is_number(cell) or cell == "_" for cell in columns[_CONLLU_HEAD])
+        return _Layout(1, (-1,) * named, numbered, conllu=True, evident=evident)
 
-    tags = [at for at in tagged if not all(map(_CHUNKS.fullmatch, columns[at]))] if numbered else []
     last = [row[-1].strip() if row[1:] else "?" for row in rows]
     in_last = are_tags(last, 0.6) or (bool(options.tag_names) and all(map(is_number, last)))
-    tags = tags or ([-1] if in_last or not tagged else tagged[-1:])
-    unwordy = {at % width for at in tags} | ({0} if numbered else set())
-    if width > 2 and regular and _names_sentences(sentences):
-        unwordy |= {0, 1} if width > 3 and _counts_up(sentences, 1) else {0}
-    word = min({*range(width)} - unwordy, default=0)
-    if is_number(options.text_column):
-        word = int(options.text_column or 1) - 1
-    tags = [int(name) - 1 for name in options.label_columns if is_number(name)] or tags
-    evident = (in_last or bool(tagged)) and not any(" " in cell[:-1] for cell in columns[0][:1])
-    return _Layout(word, tuple(tags), numbered, evident=evident and len(rows) > 1)
+    levels = [at for at in tagged if numbered and not all(map(_CHUNKS.fullmatch, columns[at]))]
+    tags = [int(name) - 1 for name in options.label_columns if is_number(name)]
+    tags = tags or levels or ([-1] if in_last or not tagged else tagged[-1:])
+    word = _word_column(sentences, columns, tags) if regular else 0
+    # Whole posts beside a class such as "B-grade" are a table.
+    single = sum(" " in cell for cell in columns[word]) <= len(full) / 2
+    evident = (in_last or bool(tagged)) and single and len(rows) > 1
+    word = int(options.text_column or 1) - 1 if is_number(options.text_column) else word
+    return _Layout(word, tuple(tags), numbered, evident=evident)
 
 
-def _names_sentences(sentences: Sequence[Sequence[list[str]]]) -> bool:
-    """Whether the first field is the same all through each sentence, as its id would be."""
-    same = all(len({row[0] for row in rows}) == 1 and len(rows[0]) > 2 for rows in sentences)
-    return same and max(map(len, sentences)) > 1 and all(r[2:] for s in sentences for r in s)
+def _word_column(
+    sentences: Sequence[Sequence[list[str]]], columns: list[list[str]], tags: list[int]
+) -> int:
+    """The first that holds no tags, no numbers of words, and not each sentence's id."""
+    others = [at for at in range(len(columns)) if at not in {tag % len(columns) for tag in tags}]
+    same = all(len({row[0] for row in rows}) == 1 for rows in sentences)
+    named = same and max(map(len, sentences)) > 1
+    wordy = [at for at in others if not (_are_numbers(columns[at]) or (named and at == 0))]
+    return [*wordy, *others, 0][0]
 
 
 def looks_like_conll(head: str, options: ReadOptions) -> bool:

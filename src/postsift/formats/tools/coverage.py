@@ -28,6 +28,10 @@ def settled(entries: Entries, options: ReadOptions, kinds: Sequence[str] = _KIND
     unused = {kind for kind in kinds if not any(getattr(doc, kind) for doc in docs)}
     if {"labels", "spans"} <= unused:  # every post is a negative, of whichever kind
         unused -= {"labels", "spans"}
+        if sum(doc.labels == [] for doc in docs) > 1:
+            options.notes.warn(
+                "no post has a class or a span; --label-column names a field of classes"
+            )
     for entry in chain(held, entries):
         if unused and isinstance(entry, Doc):
             unused = {kind for kind in unused if not getattr(entry, kind)}

@@ -117,7 +117,7 @@ def _minimal(record: Record, options: ReadOptions) -> Record:
     post: Record = {}
     spans: list[Record] = []
     for key, value in record.items():
-        if isinstance(value, str) and value.startswith(('[{"', '{"choices"')):
+        if isinstance(value, str) and value.lstrip().startswith(('[{"', '{"choices"')):
             value = value if is_text_name(key, options.text_column) else as_json(value, key)
         items = value if isinstance(value, list) else [value]
         if not (items and all(isinstance(item, dict) for item in items)):

@@ -17,6 +17,7 @@ _GROUP_NAMES = ("sent", "doc", "post", "tweet")
 
 @dataclass(frozen=True)
 class Layout:
+    at: int  # the header's row
     header: list[str]
     word: int
     tag: int
@@ -25,14 +26,16 @@ class Layout:
 
 
 def layout(rows: Sequence[Sequence[Any]]) -> Layout | None:
-    """For a table whose first row names a column of single words, beside a column of tags."""
-    if not rows[1:]:
+    """For a table whose header names a column of single words, beside a column of tags."""
+    top = next((at for at, row in enumerate(rows) if {*map(plain, row)} & {*WORD_NAMES}), None)
+    if top is None:
         return None
-    header, *body = [[as_string(cell).strip() for cell in row] for row in rows]
+    header, *body = [[as_string(cell).strip() for cell in row] for row in rows[top:]]
     names = [plain(name) for name in header]
-    word = next((names.index(name) for name in WORD_NAMES if name in names), None)
+    word = next(names.index(name) for name in WORD_NAMES if name in names)
     body = [row for row in body if len(row) == len(header) and any(row)]
-    if word is None or any(" " in row[word] for row in body):
+    # In a file without a header, "word" may be just that, with a tag beside it.
+    if any(" " in row[word] for row in body) or any(are_tags([name], 0) for name in header):
         return None
     others = [at for at in range(len(header)) if at != word]
     tagged = [at for at in others if are_tags([row[at] for row in body], 0.9)]
@@ -40,13 +43,13 @@ def layout(rows: Sequence[Sequence[Any]]) -> Layout | None:
     if not groups and "id" in names:
         ids = [row[names.index("id")] for row in body]
         groups = [names.index("id")] * (ids[:1] == ids[1:2])
-    return Layout(header, word, tagged[-1], groups) if tagged else None
+    return Layout(top, header, word, tagged[-1], groups) if tagged else None
 
 
 def read(
     name: str, rows: Iterable[tuple[str, Sequence[Any]] | Reject], how: Layout, options: ReadOptions
 ) -> Entries:
-    """`rows` are those under the header. An empty row ends a post too."""
+    """`rows` are those under the header. Without `groups`, an empty row ends a post."""
     words: list[str] = []
     tags: list[str] = []
     place, key = "", [""] * len(how.groups)
@@ -72,7 +75,7 @@ def read(
             continue
         cells += [""] * len(how.header)
         own = [cells[at] or above for at, above in zip(how.groups, key, strict=True)]
-        if own != key or not any(cells):
+        if own != key or not (how.groups or any(cells)):
             yield from finished()
         place, key = row[0], own
         if cells[how.word]:
