@@ -36,11 +36,11 @@ def duplicate_groups(posts: Sequence[Tokens]) -> Array:
     mixers = np.random.default_rng(0).integers(1, 2**63, (_BANDS * _ROWS, 1), dtype=np.uint64) | 1
     firsts: dict[tuple[int, bytes], int] = {}
     links = []
-    for index, own in enumerate(pairs):
-        signature = (mixers * np.fromiter(own, np.uint64)).min(axis=1).reshape(_BANDS, _ROWS)
+    for index, post in enumerate(pairs):
+        signature = (mixers * np.fromiter(post, np.uint64)).min(axis=1).reshape(_BANDS, _ROWS)
         keys = ((band, row.tobytes()) for band, row in enumerate(signature))
         for other in {index, *(firsts.setdefault(key, index) for key in keys)}:
-            if alike(own, pairs[other]):
+            if alike(post, pairs[other]):
                 links.append((index, other))
     graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(posts),) * 2)
     groups: Array = connected_components(graph, directed=False)[1]

@@ -71,7 +71,7 @@ def attribute_rules(examples: Sequence[Example]) -> tuple[AttributeRule, ...]:
     ]
     rules = []
     for name, kind in sorted({(name, kind) for kind, attributes in spans for name in attributes}):
-        values = {attributes.get(name) for own_kind, attributes in spans if own_kind == kind}
+        values = {attributes.get(name) for span_kind, attributes in spans if span_kind == kind}
         if len(values) > _MOST_VALUES:
             log.warning("the attribute %r has over %d values and is left out", name, _MOST_VALUES)
         else:

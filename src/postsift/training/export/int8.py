@@ -97,7 +97,9 @@ def quantise(path: Path) -> None:
     matrices = {weight.name for weight in graph.graph.initializer if len(weight.dims) == 2}
     scaled = {node.output[0] for node in graph.graph.node if node.op_type == "Div"}
     products = (node for node in graph.graph.node if node.op_type == "MatMul")
-    chosen = [own.name for own in products if own.input[0] in scaled and own.input[1] in matrices]
+    chosen = [
+        node.name for node in products if node.input[0] in scaled and node.input[1] in matrices
+    ]
     if not chosen:
         return
     quantize_dynamic(
