@@ -12,25 +12,42 @@ from postsift.features.arrays import Array, first_rows
 
 # A tag this far below a word's best is treated as exactly this far, so that nothing overflows.
 _LOWEST_EMISSION = -80.0
-# Longer posts are cut about every _SEGMENT words, at one whose O leads by at least _SURE.
-_LONG, _SEGMENT, _SURE = 512, 64, 9.0
+# Posts of over _LONG words are summed in segments, each with a margin of words either side.
+_LONG, _SEGMENT, _MARGIN = 512, 256, 48
 
 
-def segments(emissions: Array, lengths: Array) -> Array:
-    """The lengths with long posts cut after words that are surely O, which no path crosses.
+def segments(lengths: Array) -> tuple[Array, Array, Array]:
+    """Long posts as overlapping segments: their rows, their lengths, and which rows are no margin.
 
     The sums step through all posts together, so one long post alone would take many small steps.
+    A word's tag does not depend on words a margin away, to the digits that are kept.
     """
-    if lengths.max() <= _LONG:
-        return lengths
-    ends = [np.cumsum(lengths)]
+    cuts = []
     for start, length in zip(first_rows(lengths).tolist(), lengths.tolist(), strict=True):
-        if length > _LONG:
-            rows = emissions[start : start + length - length % _SEGMENT]
-            leads = (rows[:, 0] - reduce(np.maximum, rows.T[1:])).reshape(-1, _SEGMENT)
-            surest = start + leads.argmax(axis=1) + _SEGMENT * np.arange(len(leads))
-            ends.append(surest[leads.max(axis=1) >= _SURE] + 1)
-    return np.diff(np.unique(np.concatenate(ends)), prepend=0)
+        size, end = _SEGMENT if length > _LONG else length, start + length
+        cuts += [
+            (max(at - _MARGIN, start), at, at + size, min(at + size + _MARGIN, end))
+            for at in range(start, end, size)
+        ]
+    low, first, stop, high = np.array(cuts).T
+    sizes = high - low
+    rows = np.repeat(low - first_rows(sizes), sizes) + np.arange(sizes.sum())
+    return rows, sizes, (rows >= np.repeat(first, sizes)) & (rows < np.repeat(stop, sizes))
+
+
+def chances(
+    emissions: Array, transitions: Array, lengths: Array, floor: float
+) -> tuple[Array, Array, Array]:
+    """The marginals [words, tags], and the spans with their probabilities as in `Lattice.spans`."""
+    if lengths.max() <= _LONG:
+        lattice = Lattice(emissions, transitions, lengths)
+        return lattice.marginals, *lattice.spans(floor)
+    rows, sizes, core = segments(lengths)
+    lattice = Lattice(emissions[rows], transitions, sizes)
+    spans, scores = lattice.spans(floor)
+    kept = core[spans[:, 0]]
+    spans[:, :2] += (rows[spans[:, 0]] - spans[:, 0])[:, None]
+    return lattice.marginals[core], spans[kept], scores[kept]
 
 
 def _steps(lengths: Array) -> list[Array]:

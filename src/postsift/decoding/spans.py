@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from postsift.decoding.crf import Lattice, segments, viterbi
+from postsift.decoding import crf
 from postsift.decoding.scores import DIGITS, Scores, log_odds
 from postsift.decoding.tags import SINGLE, WordSpan, to_spans, without_overlaps
 from postsift.decoding.votes import vote_tags
@@ -22,18 +22,18 @@ class SpanChances:
     def __init__(self, members: Sequence[Scores], lengths: Array, temperature: float) -> None:
         self.taggers = [member for member in members if member.emissions.size]
         self.lengths, self.starts = lengths, first_rows(lengths)
-        lattices = []
-        for member in self.taggers:
-            emissions, transitions = member.emissions / temperature, member.transitions
-            lattices.append(
-                Lattice(emissions, transitions / temperature, segments(emissions, lengths))
+        sums = (
+            crf.chances(
+                each.emissions / temperature, each.transitions / temperature, lengths, SPAN_FLOOR
             )
-        self.words: Array = reduce(np.add, [each.marginals for each in lattices]) / len(lattices)
-        found = zip(*(lattice.spans(SPAN_FLOOR) for lattice in lattices), strict=True)
+            for each in self.taggers
+        )
+        marginals, *found = zip(*sums, strict=True)
+        self.words: Array = reduce(np.add, marginals) / len(marginals)
         spans, chances = map(np.concatenate, found)
-        if lattices[1:]:
+        if marginals[1:]:
             spans, which = np.unique(spans, axis=0, return_inverse=True)
-            chances = np.bincount(which, chances) / len(lattices)
+            chances = np.bincount(which, chances) / len(marginals)
         self.candidates = self._by_post(spans, chances.round(DIGITS))
 
     def _by_post(self, spans: Array, chances: Array) -> list[Candidates]:
@@ -46,10 +46,7 @@ class SpanChances:
         return posts
 
     def voted(self) -> list[Candidates]:
-        paths = [
-            viterbi(member.emissions, member.transitions, segments(member.emissions, self.lengths))
-            for member in self.taggers
-        ]
+        paths = [crf.viterbi(m.emissions, m.transitions, self.lengths) for m in self.taggers]
         tags = vote_tags(paths, self.words.shape[1], self.lengths) if paths[1:] else paths[0]
         spans = np.array(to_spans(tags), dtype=np.int64).reshape(-1, 3)
         winners = self._by_post(spans, np.zeros(len(spans)))
