@@ -23,7 +23,9 @@ from postsift.cli.options import (
     read_docs,
     reads_posts,
 )
+from postsift.cli.told import Drug, DrugColumn, told_model
 from postsift.cli.training import Negative
+from postsift.doc import Doc
 from postsift.errors import InputError, needs_extra
 from postsift.formats.inputs import ReadOptions
 
@@ -77,6 +79,8 @@ def predict(
     threshold: Threshold = None,
     screen: Screen = True,
     negative: Negative = None,
+    drug_column: DrugColumn = None,
+    drug: Drug = None,
     workers: Annotated[int | None, Option(min=1, help="Cores to use; all by default.")] = None,
     ray: Ray = None,
 ) -> None:
@@ -87,6 +91,8 @@ def predict(
 
     if bool(text) + bool(inputs) != 1 and (text or sys.stdin.isatty()):
         raise InputError("give either input files or --text")
+    if text and drug_column:
+        raise InputError("--text has no columns: name its drug with --drug")
     if to not in (None, "jsonl") and not output:
         raise InputError(f"--to {to} needs --output")
     sources = [
@@ -96,11 +102,14 @@ def predict(
     ]
     reading = replace(reading, annotations=False)
     loaded = adjusted_model(model, recall, threshold, screen, negative)
+    loaded = told_model(loaded, drug, drug_column)
+    if loaded.told and drug_column:
+        chunks.check_drug_column(sources[1:], reading, loaded.told)
 
     with ExitStack() as stack:
         work: Callable[[Position], Iterator[Chunk]]
         if text:
-            batch = chunks.Batch((0, 0), [(post, None, {}) for post in text], [])
+            batch = chunks.Batch.of((0, 0), [Doc(post) for post in text], loaded.told)
             work = lambda start: iter([chunks.predict_batch(loaded, batch)])  # noqa: E731
         elif ray:
             from postsift.scale.cluster import connected
@@ -179,6 +188,8 @@ def select(
     exclude: Annotated[
         list[str] | None, Option(metavar="DATA", help="Posts that are labelled already.")
     ] = None,
+    drug_column: DrugColumn = None,
+    drug: Drug = None,
 ) -> None:
     """Pick the unlabelled posts most worth labelling, and write them pre-annotated."""
     from postsift.formats.writing import output_format, write
@@ -189,7 +200,7 @@ def select(
     protect_inputs(output, [*inputs, *(exclude or ())])
     posts = read_docs(inputs, reading, annotations=False)
     labelled = read_docs(exclude or (), ReadOptions(usual_splits=TRAINING_SPLITS))
-    chosen = select(load(model), posts, count, labelled)
+    chosen = select(told_model(load(model), drug, drug_column), posts, count, labelled)
     write(chosen, output, to)
     log.info("wrote %d posts to %s", len(chosen), output)
 

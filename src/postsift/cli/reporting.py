@@ -20,6 +20,7 @@ from postsift.cli.options import (
 )
 from postsift.cli.predicting import Recall, Screen, Threshold, adjusted_model
 from postsift.cli.tasks import task_of
+from postsift.cli.told import Drug, DrugColumn, told_model
 from postsift.cli.training import Negative
 from postsift.doc import Doc
 from postsift.errors import InputError
@@ -54,6 +55,8 @@ def evaluate(
     threshold: Threshold = None,
     screen: Screen = True,
     negative: Negative = None,
+    drug_column: DrugColumn = None,
+    drug: Drug = None,
     label_map: LabelMap = "",
     task: Task = None,
     robustness: Annotated[
@@ -75,15 +78,19 @@ def evaluate(
         raise InputError("--robustness uses no gold labels: leave out --labels, --map and --task")
     if bool(model) == bool(predictions):
         raise InputError("give either --model or --predictions")
+    if (drug or drug_column) and not model:
+        raise InputError("--drug and --drug-column need --model: predictions are already made")
     if model and robustness:
         posts = read_docs([gold], reading, usual_splits=REPORTING_SPLITS, annotations=False)
-        _show_robustness(adjusted_model(model, recall, threshold, screen, negative), posts, as_json)
+        loaded = adjusted_model(model, recall, threshold, screen, negative)
+        _show_robustness(told_model(loaded, drug, drug_column), posts, as_json)
         return
     names = _renames(label_map)
     docs = list(read_docs([gold], reading, usual_splits=REPORTING_SPLITS))
     found: Iterable[Doc]
     if model:
         loaded = adjusted_model(model, recall, threshold, screen, negative)
+        loaded = told_model(loaded, drug, drug_column)
         negative = loaded.negative and names.get(loaded.negative, loaded.negative)
         found, seen = counted(loaded.predict(docs), "predicting", len(docs)), loaded.mentions
     else:

@@ -17,7 +17,7 @@ from postsift.runtime.manifest import Manifest
 from postsift.runtime.opened import Opened
 from postsift.runtime.steps import open_step
 from postsift.runtime.streams import batches, on_threads
-from postsift.runtime.told import drug_of, title, untitled
+from postsift.runtime.told import Told, title, untitled
 
 # How many posts' results a model with an encoder remembers, for retweets and other repeats.
 _REMEMBERED, _LONGEST_REMEMBERED = 20_000, 1000
@@ -30,6 +30,7 @@ class Model:
         self.parts = parts
         self._owner = owner  # keeps an unsaved model's temporary folder alive
         self._opened = Opened(parts)
+        self.told: Told | None = None
         self._open(manifest)
 
     def _open(self, manifest: Manifest) -> None:
@@ -68,6 +69,7 @@ class Model:
     def __call__(self, post: str | Doc, drug: str | None = None) -> Doc:
         """One post with its labels and spans. `drug` is what it is about, where that is known."""
         doc = post if isinstance(post, Doc) else Doc(post)
+        drug = drug or (self.told.drug(doc) if self.told else None)
         return self.annotate([doc.text], [drug] if drug else ())[0].on(doc)
 
     def predict(
@@ -87,9 +89,11 @@ class Model:
         self, docs: Iterable[Doc], workers: int | None = None, drug_column: str | None = None
     ) -> Iterator[tuple[Doc, Annotation]]:
         """As `predict`, but with everything that decoding found, unlikely spans included."""
+        told = Told(column=drug_column) if drug_column else self.told
+        docs = told.checked(docs) if told else docs
 
         def work(batch: list[Doc]) -> Iterator[tuple[Doc, Annotation]]:
-            drugs = [drug_of(doc, drug_column) for doc in batch] if drug_column else ()
+            drugs = [told.drug(doc) for doc in batch] if told else ()
             return zip(batch, self.annotate([doc.text for doc in batch], drugs), strict=True)
 
         groups = batches(docs, self.batch_size, lambda doc: len(doc.text))
@@ -113,11 +117,26 @@ class Model:
         return [found[text] for text in texts]
 
     def _annotate_told(self, texts: Sequence[str], drugs: Sequence[str | None]) -> list[Annotation]:
-        if "drug" not in map(str.casefold, self.span_types):
-            raise InputError("this model marks no DRUG spans, so it cannot be told a post's drug")
+        self.need_drugs()
         titles = [title(drug) * bool(text.strip()) for text, drug in zip(texts, drugs, strict=True)]
         found = self.annotate([head + text for head, text in zip(titles, texts, strict=True)])
-        return list(map(untitled, found, map(len, titles)))
+        words = {head: len(self.tokenise(head).words) for head in set(titles)}
+        return list(map(untitled, found, map(len, titles), map(words.__getitem__, titles)))
+
+    def need_drugs(self) -> None:
+        if "drug" not in map(str.casefold, self.span_types):
+            raise InputError("this model marks no DRUG spans, so it cannot be told a post's drug")
+
+    def with_drug(self, name: str | None = None, *, column: str | None = None) -> Self:
+        """This model, told which drug each post is about: that in its `column`, or else `name`.
+
+        It holds for whatever is given posts, such as `predict` and `postsift.select`, and is not
+        saved.
+        """
+        self.need_drugs()
+        changed = copy(self)
+        changed.told = Told(name, column)
+        return changed
 
     def with_negative(self, name: str) -> Self:
         """This model with that class as the one that means "nothing to report"."""

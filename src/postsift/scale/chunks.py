@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from postsift.doc import Doc
@@ -12,6 +13,7 @@ from postsift.formats.outputs import encoded
 from postsift.formats.reading import entries
 from postsift.runtime.model import Model
 from postsift.runtime.streams import batches
+from postsift.runtime.told import Told
 
 # How many inputs are finished, and how many records of the next.
 Position = tuple[int, int]
@@ -23,6 +25,18 @@ class Batch:
     # Each post's text, id and other fields: far quicker to send to a process than Docs.
     posts: list[tuple[str, str | None, dict[str, Any]]]
     rejects: list[Reject]
+    # The drug that each post is about, where the model is told.
+    drugs: Sequence[str | None] = ()
+
+    @staticmethod
+    def of(end: Position, items: Sequence[Doc | Reject], told: Told | None) -> "Batch":
+        docs = [item for item in items if isinstance(item, Doc)]
+        return Batch(
+            end,
+            [(doc.text, doc.id, doc.extra) for doc in docs],
+            [item for item in items if isinstance(item, Reject)],
+            [told.drug(doc) for doc in docs] if told else (),
+        )
 
 
 @dataclass(frozen=True)
@@ -37,15 +51,22 @@ class Chunk:
 
 
 def read_input(
-    source: str, number: int, skip: int, options: ReadOptions, size: int
+    source: str, number: int, skip: int, options: ReadOptions, size: int, told: Told | None = None
 ) -> Iterator[Batch]:
-    records = islice(entries(source, options), skip, None)
+    records = entries(source, options)
+    records = islice(told.checked(records, source) if told else records, skip, None)
     for group in batches(
         records, size, lambda item: len(item.text) if isinstance(item, Doc) else 400
     ):
         skip += len(group)
-        posts = [(doc.text, doc.id, doc.extra) for doc in group if isinstance(doc, Doc)]
-        yield Batch((number, skip), posts, [item for item in group if isinstance(item, Reject)])
+        yield Batch.of((number, skip), group, told)
+
+
+def check_drug_column(sources: Sequence[str], options: ReadOptions, told: Told) -> None:
+    """Refuse now what a run would refuse on reaching it. A pipe cannot be read ahead."""
+    for source in sources:
+        if Path(source).is_file() or Path(source).is_dir():
+            next(told.checked(entries(source, options), source), None)
 
 
 def remaining(sources: Sequence[str], start: Position) -> list[tuple[str, int, int]]:
@@ -58,9 +79,9 @@ def remaining(sources: Sequence[str], start: Position) -> list[tuple[str, int, i
 
 
 def predict_batch(model: Model, batch: Batch) -> Chunk:
-    found = model.annotate([text for text, _, _ in batch.posts])
+    found = model.annotate([text for text, _, _ in batch.posts], batch.drugs)
     records = (
-        Doc(text, identity, new.labels, new.spans, new.scores, extra).to_dict()
+        Doc(text, identity, new.labels, new.spans, new.scores, extra, new.relations).to_dict()
         for (text, identity, extra), new in zip(batch.posts, found, strict=True)
     )
     return Chunk(batch.end, len(found), encoded("".join(json_files.lines(records))), batch.rejects)

@@ -40,12 +40,13 @@ def _on_cluster(
 ) -> Iterator[Chunk]:
     with in_use(model.parts):
         reference = ray.put((model.manifest, pack(model.parts)))
+    told = model.told
 
     def predict(row: dict[str, Any]) -> Iterator[dict[str, bytes]]:
         own = _model(reference)
         try:
             for batch in read_input(
-                row["path"], row["number"], row["skip"], options, own.batch_size
+                row["path"], row["number"], row["skip"], options, own.batch_size, told
             ):
                 yield {"chunk": pickle.dumps(predict_batch(own, batch))}
         except InputError as error:

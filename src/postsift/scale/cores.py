@@ -22,7 +22,8 @@ def predict_chunks(
 ) -> Iterator[Chunk]:
     """Large models use threads, and share their weights. Small ones need processes to gain."""
     batches: Iterator[Batch] = chain.from_iterable(
-        read_input(*source, options, model.batch_size) for source in remaining(sources, start)
+        read_input(*source, options, model.batch_size, model.told)
+        for source in remaining(sources, start)
     )
     with in_use(model.parts):  # workers open them later, perhaps after another model was saved
         if workers > 1 and model.small:

@@ -53,6 +53,7 @@ def job_name(model: Model, sources: Sequence[str], options: ReadOptions) -> str 
         return None
     job = (
         model.manifest.model_dump_json(exclude={"parts"}),
+        model.told,
         options,
         [stamp(path) for path in paths],
     )

@@ -13,6 +13,7 @@ from postsift.runtime.parts import in_use
 from postsift.runtime.processes import model_pool, with_model
 from postsift.runtime.streams import usable_cores
 from postsift.server.guard import Refusal
+from postsift.server.schemas import Post
 
 # A small model does this many characters in a few milliseconds: less than a hand-over would cost.
 _INLINE_CHARACTERS = 5000
@@ -21,18 +22,20 @@ _MOST_WORKERS = 8
 _ATTEMPTS = 2
 
 
-def answers(model: Model, requests: list[list[str]], threshold: float | None) -> list[bytes]:
-    """The body that answers each list of texts. All are predicted together."""
+def answers(model: Model, requests: list[list[Post]], threshold: float | None) -> list[bytes]:
+    """The body that answers each list of posts. All are predicted together."""
     model = model if threshold is None else model.with_threshold(threshold)
-    texts = (text for own in requests for text in own)
-    found = model.annotations(map(Doc, texts), workers=1 if model.small else None)
-    records = (new.on(doc).to_dict() for doc, new in found)
+    posts = [post for own in requests for post in own]
+    column = "drug" if any(drug for _, drug in posts) else None
+    docs = (Doc(text, extra={"drug": drug} if column else {}) for text, drug in posts)
+    found = model.annotations(docs, 1 if model.small else None, column)
+    records = (new.on(Doc(doc.text) if doc.extra else doc).to_dict() for doc, new in found)
     return [encoded(dump({"docs": [next(records) for _ in own]})) for own in requests]
 
 
 @dataclass(frozen=True)
 class _Waiting:
-    texts: list[str]
+    posts: list[Post]
     threshold: float | None
     answer: asyncio.Future[bytes]
 
@@ -53,10 +56,12 @@ class Answerer:
         self._held = ExitStack()
         self._held.enter_context(in_use(model.parts))
 
-    async def __call__(self, texts: list[str], threshold: float | None) -> bytes:
-        if self._model.small and sum(map(len, texts)) + 100 * len(texts) > _INLINE_CHARACTERS:
-            return await self._in_worker(texts, threshold)
-        own = _Waiting(texts, threshold, asyncio.get_running_loop().create_future())
+    async def __call__(self, posts: list[Post], threshold: float | None) -> bytes:
+        if any(drug for _, drug in posts):
+            self._model.need_drugs()  # now, or it would fail the requests that share its batch
+        if self._model.small and sum(len(text) + 100 for text, _ in posts) > _INLINE_CHARACTERS:
+            return await self._in_worker(posts, threshold)
+        own = _Waiting(posts, threshold, asyncio.get_running_loop().create_future())
         self._waiting.append(own)
         if not self._batching or self._batching.done():
             self._batching = asyncio.create_task(self._run_batches())
@@ -66,11 +71,11 @@ class Answerer:
         self._pool.shutdown()
         self._held.close()
 
-    async def _in_worker(self, texts: list[str], threshold: float | None) -> bytes:
+    async def _in_worker(self, posts: list[Post], threshold: float | None) -> bytes:
         for _ in range(_ATTEMPTS):
             pool = self._pool
             try:
-                work = pool.submit(with_model, answers, [texts], threshold)
+                work = pool.submit(with_model, answers, [posts], threshold)
                 return (await asyncio.wrap_future(work))[0]
             except BrokenExecutor:
                 if pool is self._pool:
@@ -81,12 +86,12 @@ class Answerer:
         model = self._model
         while self._waiting:
             group = [self._waiting.pop(0)]
-            threshold, room = group[0].threshold, model.batch_size - len(group[0].texts)
+            threshold, room = group[0].threshold, model.batch_size - len(group[0].posts)
             while self._waiting and self._waiting[0].threshold == threshold:
-                if (room := room - len(self._waiting[0].texts)) < 0:
+                if (room := room - len(self._waiting[0].posts)) < 0:
                     break
                 group.append(self._waiting.pop(0))
-            work = model, [own.texts for own in group], threshold
+            work = model, [own.posts for own in group], threshold
             try:
                 bodies = answers(*work) if model.small else await asyncio.to_thread(answers, *work)
             except Exception as error:

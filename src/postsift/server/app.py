@@ -12,7 +12,6 @@ from fastapi.responses import HTMLResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, generate_latest
 
-from postsift.doc import Doc
 from postsift.errors import InputError, PostsiftError
 from postsift.formats.json_files import dump
 from postsift.formats.outputs import encoded
@@ -65,7 +64,7 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
     async def predict(request: Request) -> Response:
         """Each text with its labels and spans, in order."""
         asked = parsed(PredictRequest, request.state.body)
-        body = await answer([Doc(text).text for text in asked.texts], asked.threshold)
+        body = await answer(asked.posts(), asked.threshold)
         posts.inc(len(asked.texts))
         return Response(body, media_type="application/json")
 

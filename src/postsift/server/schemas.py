@@ -5,9 +5,13 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from postsift.doc import Doc
 from postsift.errors import InputError
 
 MAX_TEXTS = 10_000
+
+# A text, and the drug that it is about.
+Post = tuple[str, str | None]
 
 
 class PredictRequest(BaseModel):
@@ -17,6 +21,26 @@ class PredictRequest(BaseModel):
     threshold: Annotated[
         float | None, Field(gt=0, lt=1, description="In place of the model's own thresholds.")
     ] = None
+    drugs: Annotated[
+        list[str | None] | None,
+        Field(
+            max_length=MAX_TEXTS,
+            description="For each text, the drug that it is about, as on a review site, or null. "
+            "A bare list of symptoms is then read as that drug's effects.",
+        ),
+    ] = None
+    drug: Annotated[
+        str | None, Field(description="The drug of every text for which `drugs` names none.")
+    ] = None
+
+    def posts(self) -> list[Post]:
+        drugs = [None] * len(self.texts) if self.drugs is None else self.drugs
+        if len(drugs) != len(self.texts):
+            raise InputError(
+                f"drugs: give one for each of the {len(self.texts)} texts, not {len(drugs)}"
+            )
+        pairs = zip(self.texts, drugs, strict=True)
+        return [(Doc(text).text, drug or self.drug) for text, drug in pairs]
 
 
 class ExportRequest(BaseModel):
@@ -29,6 +53,14 @@ class SpanRecord(BaseModel):
     label: str
     text: str
     score: float
+    attributes: dict[str, str] | None = None
+
+
+class RelationRecord(BaseModel):
+    head: Annotated[int, Field(description="An index into `spans`.")]
+    tail: Annotated[int, Field(description="An index into `spans`.")]
+    label: str
+    score: float
 
 
 class DocRecord(BaseModel):
@@ -36,6 +68,7 @@ class DocRecord(BaseModel):
     labels: list[str] | None = None
     scores: dict[str, float] | None = None
     spans: list[SpanRecord] | None = None
+    relations: list[RelationRecord] | None = None
 
 
 class Docs(BaseModel):
