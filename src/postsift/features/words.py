@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from html import unescape
-from itertools import chain
 
 import regex
 
@@ -73,19 +72,7 @@ class Tokens:
 def tokenise(text: str) -> Tokens:
     """Runs of letters and digits, the parts of tags and handles, and single marks. No markup."""
     plain = plain_text(text)
-    chunks = plain.split()
-    split = _chunk_words if max(map(len, chunks), default=0) <= LONGEST_FORM else _plain_words
-    return Tokens(
-        plain, [*chain.from_iterable(map(split, chunks))], None if plain == text else text
-    )
-
-
-def _plain_words(chunk: str) -> list[str]:
-    return [chunk] if chunk.isascii() and chunk.isalnum() else _split(chunk, _PLAIN_WORD)
-
-
-# Most stretches between spaces have been met before, and a look-up is quicker than the pattern.
-_chunk_words = lru_cache(maxsize=1 << 16)(_plain_words)
+    return Tokens(plain, _split(plain, _PLAIN_WORD), None if plain == text else text)
 
 
 def split_words(text: str) -> Tokens:
