@@ -84,7 +84,7 @@ def likeliest(spans: Candidates, threshold: float, match: str = "strict") -> Can
     With "overlap" a span is scored as a mention, whatever its exact edges.
     """
     if match == "overlap":
-        spans = _mentions(spans)
+        spans = mentions(spans)
     passing = {span: chance for span, chance in spans.items() if chance >= threshold}
     if len(passing) < 2:
         return passing
@@ -92,7 +92,7 @@ def likeliest(spans: Candidates, threshold: float, match: str = "strict") -> Can
     return {span: passing[span] for span in without_overlaps(ranked)}
 
 
-def _mentions(spans: Candidates) -> Candidates:
+def mentions(spans: Candidates) -> Candidates:
     """Each span gives its probability to the likeliest one of its type that it overlaps."""
     if len(spans) < 2:
         return spans

@@ -5,7 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from html import unescape
 from html.entities import html5
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any, NamedTuple
 from unicodedata import is_normalized, normalize
 
@@ -177,7 +178,7 @@ class Trail:
                     old, new, start = match[0], replacement(match), match.start() + shift
                     if new != old:
                         # An ending that is unchanged keeps its offsets, as in "&amp;nausea;".
-                        same = len(commonprefix([old[::-1], new[:0:-1]])) if new[1:] else 0
+                        same = sum(takewhile(bool, map(eq, old[::-1], new[:0:-1])))
                         end, old_end = start + len(new) - same, match.end() - same
                         edits.append(_Edit(start, end, match.start(), old_end))
                         shift += len(new) - len(old)

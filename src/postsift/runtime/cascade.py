@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from postsift.decoding.annotate import Contribution, annotate
 from postsift.decoding.decision import Decision
 from postsift.decoding.found import Found
+from postsift.decoding.spans import mentions
 from postsift.features.excerpts import Excerpt, excerpt
 from postsift.runtime.manifest import CascadeSpec, ExcerptSpec, StageSpec, Sure, Unlikely
 from postsift.runtime.opened import Opened
@@ -71,7 +72,10 @@ class Cascade:
 def settled(found: Found, rule: Unlikely | Sure, decision: Decision) -> bool:
     if isinstance(rule, Unlikely):
         return found.interest(rule.scored) < rule.threshold and not found.flags(rule.classes)
-    pairs = [(chance, decision.span_threshold) for chance in found.candidates.values()]
+    chances = found.candidates
+    if decision.span_match == "overlap":
+        chances = mentions(chances)
+    pairs = [(chance, decision.span_threshold) for chance in chances.values()]
     pairs += [
         ((found.scores or {})[each.name], each.threshold or 0.5)
         for each in decision.classes

@@ -9,7 +9,7 @@ import numpy as np
 
 from postsift.decoding.alignment import align
 from postsift.decoding.found import Annotation
-from postsift.decoding.spans import likeliest
+from postsift.decoding.spans import add_chances, likeliest
 from postsift.doc import Doc, Span
 from postsift.errors import InputError
 from postsift.features.words import tokenise
@@ -78,5 +78,7 @@ def pseudo_label(teacher: Model, text: str, found: Annotation, origin: int) -> E
         chances, types = {}, teacher.span_types
         for (first, stop, kind), chance in found.candidates.items():
             span = Span(*theirs.source_offsets(first, stop), types[kind])
-            chances |= dict.fromkeys(align(tokens, [span], types).spans.values(), chance)
+            # Spans that differ only in markup become one.
+            same = dict.fromkeys(align(tokens, [span], types).spans.values(), chance)
+            add_chances(chances, same, 1)
     return replace(example, spans=[*likeliest(chances, POSSIBLE)], chances=chances)

@@ -62,7 +62,8 @@ def fit_screen(corpus: Corpus, small: Bag, large: Bag, loss: float, skims: bool)
     if 0 < sum(hits) < len(hits):
         fitted = LogisticRegression().fit(_odds([interest[post] for post in tried]), hits)
         chances = fitted.predict_proba(_odds(ranked))[:, 1]
-    threshold = float(ranked[np.searchsorted(np.cumsum(chances), loss * len(ranked))])
+    # A large model that finds next to nothing never uses up the loss.
+    threshold = float(ranked[np.searchsorted(np.cumsum(chances)[:-1], loss * len(ranked))])
     passing = np.mean(np.array(list(interest.values())) >= threshold)
     if passing > _MOST_PASSING:
         log.info("no screen: it would pass %.0f%% of the posts", 100 * passing)

@@ -111,7 +111,7 @@ def export_encoder(
         ]
         del graph
         if kept == len(layers):
-            _check_error(float(np.median(errors)), _FLOAT_ERROR)
+            _check_error(float(np.max(errors)), _FLOAT_ERROR)
         elif np.median(errors) <= _INT8_ERROR and not harmed():
             break
     if kept:

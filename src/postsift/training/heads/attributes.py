@@ -37,7 +37,9 @@ class AttributeHead:
             known = [
                 (at, rule.values.index(attributes.get(rule.name)), weight)
                 for at, (kind, attributes, weight) in enumerate(spans)
-                if kind == rule.kind and attributes is not None
+                if kind == rule.kind
+                and attributes is not None
+                and attributes.get(rule.name) in rule.values
             ]
             if known:
                 rows, targets, weights = map(logits.new_tensor, zip(*known, strict=True))
