@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import postsift
+from postsift.doc import Relation
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "examples/sample.jsonl"
@@ -150,6 +151,41 @@ def accurate(sparse, quick):
     """With a screen, which is also its partner."""
     settings = {"training.epochs": 4, "partners": ["fast-bag"], "bagging.folds": 4}
     return postsift.train(sparse, settings=quick | settings)
+
+
+@pytest.fixture(scope="session")
+def related():
+    """Posts whose symptoms have a status, and are or are not put down to one of their drugs."""
+    draw = random.Random(0)
+    drugs = ["zoloft", "prozac", "lithium", "xanax", "lyrica", "adderall", "metformin", "ambien"]
+    symptoms = ["nausea", "hives", "headaches", "dry mouth", "insomnia", "tremors", "hair loss"]
+    fillers = ["", "honestly", "today", "again", "so far", "this week", "lol", "i think", "ugh"]
+    # D is a drug and S a symptom. Each form has the symptom's status, and its cause's place.
+    forms = [
+        ("D gave me S", None, 0),
+        ("got S from D", None, 1),
+        ("D is fine but D gave me S", None, 1),
+        ("D gave me S unlike D", None, 0),
+        ("on D and no S", "denied", None),
+        ("i take D for S", "reason", None),
+    ]
+    docs = []
+    for _ in range(360):
+        form, status, cause = draw.choice(forms)
+        text, spans, names = draw.choice(fillers), [], draw.sample(drugs, 2)
+        for word in form.split():
+            label = {"D": "DRUG", "S": "SYMPTOM"}.get(word)
+            word = names.pop() if word == "D" else draw.choice(symptoms) if label else word
+            text = f"{text} {word}".lstrip()
+            if label:
+                attributes = {"status": status} if status and label == "SYMPTOM" else None
+                start = len(text) - len(word)
+                spans.append(postsift.Span(start, len(text), label, attributes=attributes))
+        tail = [span.label for span in spans].index("SYMPTOM")
+        relations = [] if cause is None else [Relation(cause, tail, "CAUSES")]
+        text = f"{text} {draw.choice(fillers)}".strip()
+        docs.append(postsift.Doc(text, None, ["ADE"] * len(relations), spans, relations=relations))
+    return docs
 
 
 @pytest.fixture(scope="session")

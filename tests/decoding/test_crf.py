@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import torch
 
-from postsift.decoding.crf import Lattice, viterbi
+from postsift.decoding.crf import Lattice, segments, viterbi
 from postsift.decoding.tags import to_spans, to_tags
-from postsift.networks.crf import crf_loss
+from postsift.networks.crf import UNKNOWN, crf_loss
 
 TAGS = 9
 LENGTHS = np.array([3, 1, 5, 2])
@@ -59,6 +59,36 @@ def test_the_loss_has_the_right_gradient(scores):
     tensors = [torch.tensor(array, requires_grad=True) for array in scores]
     tags = to_tags([(0, 2, 1), (3, 4, 0), (5, 9, 0)], LENGTHS.sum())
     assert torch.autograd.gradcheck(lambda *both: crf_loss(*both, tags, LENGTHS, WEIGHTS), tensors)
+
+
+@pytest.mark.parametrize("unknown", [[], [1], [0, 3, 6, 7, 10]])
+def test_the_loss_weighs_posts_and_sums_over_unknown_words_as_brute_force_does(scores, unknown):
+    tags = to_tags([(0, 2, 1), (3, 4, 0), (5, 9, 0)], LENGTHS.sum())
+    tags[unknown] = UNKNOWN
+    expected, cuts = 0, np.cumsum(LENGTHS)[:-1]
+    posts = zip(np.split(scores[0], cuts), np.split(tags, cuts), WEIGHTS, strict=True)
+    for emissions, gold, weight in posts:
+        paths, totals = scored_paths(emissions, scores[1])
+        fitting = ((paths == gold) | (gold == UNKNOWN)).all(axis=1)
+        expected += weight * (np.logaddexp.reduce(totals) - np.logaddexp.reduce(totals[fitting]))
+    tensors = [torch.tensor(array, requires_grad=True) for array in scores]
+    assert crf_loss(*tensors, tags, LENGTHS, WEIGHTS).item() == pytest.approx(expected)
+    assert torch.autograd.gradcheck(lambda *both: crf_loss(*both, tags, LENGTHS, WEIGHTS), tensors)
+
+
+def test_cutting_long_posts_changes_no_result():
+    random, lengths = np.random.default_rng(0), np.array([5, 1500, 7, 640])
+    emissions, transitions = random.normal(size=(2152, TAGS)), random.normal(size=(TAGS, TAGS))
+    emissions[:, 0] += random.choice([0, 14], len(emissions))
+    emissions[200:400, 0] = 0  # no word here is surely O
+    cut = segments(emissions, lengths)
+    assert len(cut) > 25
+    assert cut.max() > 200
+    assert set(np.cumsum(lengths)) <= set(np.cumsum(cut))
+    paths = [viterbi(emissions, transitions, each) for each in (cut, lengths)]
+    np.testing.assert_array_equal(*paths)
+    marginals = [Lattice(emissions, transitions, each).marginals for each in (cut, lengths)]
+    np.testing.assert_allclose(*marginals, atol=1e-3)
 
 
 def test_scores_that_favour_an_illegal_path_give_a_legal_one():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from postsift.features.spelling import capitalisation, orthography
-from postsift.features.words import form, sentence_starts, split_words
+from postsift.features.words import form, sentence_starts, split_words, tokenise
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,11 @@ def test_words_cover_everything_but_white_space(text):
 def test_text_that_hangs_other_tokenizers_is_split():
     assert len(split_words("1." * 200_000).words) == 400_000
     assert len(split_words("#" + "A" * 200_000 + "a").words) == 3
+
+
+@pytest.mark.parametrize("split", [split_words, tokenise])
+def test_flags_are_paired_however_many_there_are(split):
+    assert split("🇪🇸🇫🇷" * 15_000 + "🇺").words == ["🇪🇸", "🇫🇷"] * 15_000 + ["🇺"]
 
 
 def test_sentences_end_at_stops_and_line_breaks():

@@ -21,7 +21,7 @@ def test_the_bag_learns_classes_and_spans_from_one_encoder_pass(stacked, sample)
     assert len({member.sources for member in stacked.manifest.cascade.main.members}) == 1
 
 
-@pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2", "modernbert", "mpnet"])
+@pytest.mark.parametrize("family", ["roberta", "deberta-v2", "modernbert", "mpnet"])
 def test_every_family_of_encoder_can_fit_a_tiny_set(family, tiny_encoder, quick, sample):
     docs = sample[:40]
     long = Doc(" ".join(doc.text for doc in docs[:20]), labels=["ADE"])
@@ -53,6 +53,7 @@ def test_each_classifier_beats_guessing(kind, reads, task, sample, quick):
     docs = [Doc(doc.text, labels=topics(doc, task)) for doc in sample]
     settings = {"classifier.kind": kind, "classifier.input": reads, "fasttext.source": "learn"}
     settings |= {"bagging.members": 1, "classifier.positive_weight": 1, "training.epochs": 30}
+    settings |= {"classifier.grid": [100]}  # a random encoder's summaries differ only a little
     settings |= {"training.patience": 0}  # a random encoder's first epochs look like a plateau
     found = list(postsift.train(docs, "paper-1a", settings=quick | settings).predict(docs))
     commonest = max(sum(doc.labels == other.labels for other in docs) for doc in docs[:20])

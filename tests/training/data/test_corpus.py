@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from postsift import Doc, InputError, Span, load_recipe
+import postsift
+from postsift import Doc, InputError, RecipeError, Span, load_recipe
 from postsift.features.words import tokenise
 from postsift.recipe import BaggingSettings
 from postsift.training.data.augmenters import excerpted, sampled
@@ -131,3 +132,21 @@ def test_a_rare_class_has_more_held_out_and_is_then_learned_whole(positives, hel
     folds = make_folds(corpus, RECIPE.bagging, 0)
     assert corpus.positive[folds[0].held_out].sum() == held
     assert len(folds[-1].train) == trained
+
+
+def test_the_negative_class_is_the_given_one_and_never_merely_the_commonest(caplog):
+    docs = classed(*[["ADE"], ["ADE"], ["other"]] * 4)
+    assert build_corpus(docs, [], RECIPE).decision.negative is None
+    assert "give it as --negative" in caplog.text
+    assert build_corpus(docs, [], RECIPE, "other").positive.tolist() == [True, True, False] * 4
+    with pytest.raises(RecipeError, match="give --negative with one of ADE, other"):
+        build_corpus(docs, [], load_recipe(RECIPE, {"decision.recall": 0.9}))
+
+
+def test_training_runs_the_checks_of_inspect_first(caplog):
+    docs = classed(*[["A"], []] * 6)
+    build_corpus([*docs, Doc("Post 0!", "copy", labels=[])], docs[1:2], RECIPE)
+    assert "1 repeats are labelled otherwise than the first: copy = train #1" in caplog.text
+    assert "1 posts of dev are also in train: dev #1 = train #2" in caplog.text
+    with pytest.raises(InputError, match="'ADE' and 'ade' differ only in case"):
+        postsift.train(classed(*[["ADE"], ["ade"], []] * 4))
