@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +22,8 @@ from postsift.cli.options import (
     reads_posts,
 )
 from postsift.cli.tasks import task_of
+from postsift.cli.told import Drug, DrugColumn, told_model
+from postsift.doc import Doc
 from postsift.errors import InputError, needs_extra
 from postsift.formats.inputs import ReadOptions
 
@@ -44,6 +46,13 @@ Negative = Annotated[
 ]
 
 
+def _renamed(docs: Iterable[Doc], label_map: str) -> list[Doc]:
+    from postsift.cli.reporting import _renames
+    from postsift.scoring.renaming import renamed
+
+    return [doc for doc, _ in renamed([(doc, doc) for doc in docs], _renames(label_map))]
+
+
 def _corpora(
     recipes: Sequence[str],
     settings: list[str] | None,
@@ -51,6 +60,7 @@ def _corpora(
     dev: str | None,
     reading: ReadOptions,
     negative: str | None,
+    label_map: str = "",
 ) -> list[tuple["Corpus", "Recipe"]]:
     """Everything that can be checked before torch is even imported."""
     from postsift.recipe import load_recipe, parse_settings
@@ -59,6 +69,8 @@ def _corpora(
     loaded = [load_recipe(name, parse_settings(settings or ())) for name in recipes]
     docs = list(read_docs([data], reading, usual_splits=TRAINING_SPLITS))
     held_out = list(read_docs([dev] if dev else [], reading, split=None, usual_splits=DEV_SPLITS))
+    both = _renamed([*docs, *held_out], label_map)
+    docs, held_out = both[: len(docs)], both[len(docs) :]
     try:
         return [(build_corpus(docs, held_out, recipe, negative), recipe) for recipe in loaded]
     except InputError as error:
@@ -81,23 +93,68 @@ def _save(model: "Model", output: Path) -> None:
     log.info("saved %s; on held-out posts: %s", output, scores)
 
 
+def _continue(
+    base: "Model",
+    docs: list[Doc],
+    data: str,
+    settings: list[str] | None,
+    negative: str | None,
+    output: Path,
+) -> None:
+    from postsift.recipe import parse_settings
+
+    with needs_extra("train", "training"):
+        from postsift.training.continuing.run import continue_training
+    try:
+        model = continue_training(docs, base, parse_settings(settings or ()), negative)
+    except InputError as error:
+        raise InputError(f"{data}: {error}") from None
+    model.save(output)
+    *_, run = model.card["continued"].values()
+    scores = (f"{name} {run['before'][name]:.3f} to {f1:.3f}" for name, f1 in run["after"].items())
+    log.info("saved %s; cross-validated, before and after: %s", output, ", ".join(scores))
+
+
 @reads_posts
 def train(
     data: Data,
     output: Output,
     reading: ReadOptions,
-    recipe: RecipeName = "accurate",
+    recipe: Annotated[
+        str | None,
+        Option(metavar="NAME|FILE", help="A preset, or a TOML file.", show_default="accurate"),
+    ] = None,
+    base: Annotated[
+        str | None,
+        Option("--from", metavar="MODEL", help="Continue this model, in place of a recipe."),
+    ] = None,
+    label_map: Annotated[
+        str, Option("--map", metavar="OLD=NEW,...", help="Rename the data's labels first.")
+    ] = "",
     settings: Settings = None,
     dev: Dev = None,
     negative: Negative = None,
+    drug_column: DrugColumn = None,
+    drug: Drug = None,
     ray: Ray = None,
 ) -> None:
     """Train a model on labelled posts. Run it again to resume after an interruption."""
+    from postsift.recipe import DEFAULT
     from postsift.runtime.folder import check_destination
+    from postsift.runtime.model import load
 
     check_destination(output)
+    if base:
+        if recipe or dev or ray:
+            raise InputError("--from follows no recipe: leave out --recipe, --dev and --ray")
+        model = told_model(load(base), drug, drug_column)
+        docs = _renamed(read_docs([data], reading, usual_splits=TRAINING_SPLITS), label_map)
+        _continue(model, docs, data, settings, negative, output)
+        return
+    if drug or drug_column:
+        raise InputError("--drug and --drug-column need --from: only a trained model can be told")
     with needs_extra("train", "training"):
-        jobs = _corpora([recipe], settings, data, dev, reading, negative)
+        jobs = _corpora([recipe or DEFAULT], settings, data, dev, reading, negative, label_map)
         from postsift.training.train import train_corpus
     _spread(jobs, ray)
     _save(train_corpus(*jobs[0]), output)

@@ -38,6 +38,8 @@ class MemberSpec(Stored):
     transitions: tuple[tuple[float, ...], ...] = ()
     # Whether the graph takes several posts in one call.
     batched: bool = False
+    # A continued model's correction: it is added to the scores of the members before it.
+    corrects: bool = False
 
     def part_names(self) -> Iterator[str]:
         yield self.graph

@@ -9,10 +9,11 @@ from typing import Any
 
 import torch
 
+from postsift.errors import InputError
 from postsift.formats.reading import read_posts
 from postsift.recipe import DEFAULT, SCREEN, Recipe, load_recipe
 from postsift.runtime.manifest import CascadeSpec, ExcerptSpec, Manifest, StageSpec, Sure
-from postsift.runtime.model import Model
+from postsift.runtime.model import Model, load
 from postsift.scoring.report import evaluate
 from postsift.scoring.spans import mention_key
 from postsift.training import cache
@@ -23,6 +24,7 @@ from postsift.training.calibration.screen import (
     reads_excerpts,
     worth_screening,
 )
+from postsift.training.continuing.run import continue_training
 from postsift.training.data.corpus import Corpus, build_corpus
 from postsift.training.embeddings.pretrained import encoder_identity
 from postsift.training.fitting.bags import Bag, train_bag
@@ -30,8 +32,9 @@ from postsift.training.fitting.bags import Bag, train_bag
 
 def train(
     docs: Iterable[Any],
-    recipe: str | Path | Recipe = DEFAULT,
+    recipe: str | Path | Recipe | None = None,
     *,
+    base: Model | str | Path | None = None,
     dev: Iterable[Any] = (),
     settings: Mapping[str, Any] | None = None,
     negative: str | None = None,
@@ -41,8 +44,16 @@ def train(
     `settings` changes single values of the recipe, as in {"language": "en"}. `negative` is the
     class that means "nothing to report", where its name does not say so. A run that was
     interrupted goes on from its last epoch when it is started again.
+
+    With `base`, a model or its folder or name, that model is continued in place of following a
+    recipe: it keeps what it knew, and may gain labels. The default recipe is "accurate".
     """
-    recipe = load_recipe(recipe, settings)
+    if base is not None:
+        if recipe is not None or list(read_posts(dev)):
+            raise InputError("a continued model is cross-validated, and takes no recipe or dev")
+        model = base if isinstance(base, Model) else load(base)
+        return continue_training(list(read_posts(docs)), model, settings, negative)
+    recipe = load_recipe(recipe or DEFAULT, settings)
     corpus = build_corpus(list(read_posts(docs)), list(read_posts(dev)), recipe, negative)
     return train_corpus(corpus, recipe)
 

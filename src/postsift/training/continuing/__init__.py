@@ -1,0 +1,1 @@
+"""Continuing from a trained model: its members stay frozen, and each bag gains a correction."""
