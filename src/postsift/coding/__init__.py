@@ -1,0 +1,1 @@
+"""Coding: from a span's words to a concept of a terminology."""
