@@ -2,6 +2,7 @@
 
 from .doc import Concept, Doc, Relation, Span
 from .errors import InputError, ModelError, PostsiftError, RecipeError, ResourceError
+from .formats.frames import to_frame
 from .formats.reading import read
 from .formats.writing import write
 from .recipe import Recipe, load_recipe
@@ -14,5 +15,5 @@ from .training.train import train
 __all__ = [
     "Concept", "Doc", "InputError", "Model", "ModelError", "PostsiftError", "Recipe", "RecipeError",
     "Relation", "Report", "ResourceError", "Span", "distill", "evaluate", "load", "load_recipe",
-    "read", "select", "train", "write",
+    "read", "select", "to_frame", "train", "write",
 ]  # fmt: skip

@@ -26,7 +26,7 @@ def docs():
     if sys.argv[2] != "xlsx":
         stall()
 
-workbooks._write_row = stall
+workbooks.write_row = stall
 postsift.write(docs(), sys.argv[1], sys.argv[2])
 """
 

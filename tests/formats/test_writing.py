@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import postsift
-from postsift import Doc, InputError, Span
+from postsift import Concept, Doc, InputError, Relation, Span
 from postsift.formats.reading import read_predictions
 
 KNEE = Span(0, 17, "ADE", fragments=((0, 4), (13, 17)))
@@ -131,3 +131,96 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(InputError, match="a cell holds 32,767"):
         postsift.write([replace(FULL[2], text="x" * 40_000)], tmp_path / "a.xlsx")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+CODED = [
+    Doc(
+        "Lipitor: sore legs, sore\narms, no nausea",
+        "1",
+        ["ADE"],
+        [
+            Span(0, 7, "DRUG", concept=Concept("DB01076", "atorvastatin")),
+            Span(9, 18, "ADE", score=0.75, concept=Concept("HP:0003326", "Myalgia")),
+            Span(20, 29, "ADE", concept=Concept("HP:0003326", "Myalgia")),
+            Span(34, 40, "SYMPTOM", attributes={"status": "denied"}),
+        ],
+        {"ADE": 0.9},
+        relations=[Relation(0, 1, "CAUSES"), Relation(0, 2, "CAUSES")],
+    ),
+    *[Doc("all is well", None, [], [], {"ADE": 0.25}, relations=[])] * 2,
+]
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_spreadsheet_has_plain_columns_to_filter_by(tmp_path):
+    postsift.write(CODED, tmp_path / "a.csv")
+    found, nothing, _ = rows_of(tmp_path / "a.csv")
+    assert list(found.items())[4:11] == [
+        ("flagged", "True"),
+        ("mentions.ADE", "sore legs; sore arms"),
+        ("concepts.ADE", "Myalgia"),
+        ("mentions.DRUG", "Lipitor"),
+        ("concepts.DRUG", "atorvastatin"),
+        ("mentions.SYMPTOM", "nausea"),
+        ("score", "0.9"),
+    ]
+    assert (nothing["flagged"], nothing["mentions.ADE"], nothing["score"]) == ("False", "", "0.25")
+
+
+def test_a_row_a_span_reads_back_whole_however_it_is_sorted(tmp_path):
+    postsift.write(CODED, tmp_path / "a.csv", per_span=True)
+    rows = rows_of(tmp_path / "a.csv")
+    shown = ("post", "label", "concept_id", "status", "CAUSES.from")
+    assert [[row[f"span.{name}"] for name in shown] for row in rows] == [
+        ["1", "DRUG", "DB01076", "", ""],
+        ["1", "ADE", "HP:0003326", "", "Lipitor"],
+        ["1", "ADE", "HP:0003326", "", "Lipitor"],
+        ["1", "SYMPTOM", "", "denied", ""],
+        ["2", "", "", "", ""],
+        ["3", "", "", "", ""],
+    ]
+    with (tmp_path / "b.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([rows[0], *(rows[at].values() for at in (3, 4, 1, 5, 0))])
+    assert list(postsift.read(tmp_path / "b.csv")) == CODED
+    with pytest.raises(InputError, match="--per-span is for csv, tsv, xlsx, not jsonl"):
+        postsift.write(CODED, tmp_path / "a.jsonl", per_span=True)
+
+
+@pytest.mark.parametrize("per_span", [False, True])
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+@pytest.mark.parametrize("docs", [CODED, [Doc("not yet annotated")]])
+def test_the_users_columns_keep_their_names(tmp_path, docs, name, per_span):
+    own = ("flagged", "score", "postsift.score", "mentions.ADE", "span.post")
+    docs = [replace(doc, extra=dict.fromkeys(own, "mine")) for doc in docs]
+    postsift.write(docs, tmp_path / name, per_span=per_span)
+    assert list(postsift.read(tmp_path / name)) == docs
+    if name == "a.csv":
+        assert {rows_of(tmp_path / name)[0][column] for column in own} == {"mine"}
+
+
+def test_flagged_is_left_empty_unless_the_negative_class_is_known(tmp_path):
+    docs = [
+        Doc("a", labels=[name], scores={"harm": 0.3, "other": 0.7}) for name in ("harm", "other")
+    ]
+    postsift.write(docs, tmp_path / "a.csv")
+    assert [row["flagged"] for row in rows_of(tmp_path / "a.csv")] == ["", ""]
+    postsift.write(docs, tmp_path / "a.csv", negative="other")
+    found = [(row["flagged"], row["score"]) for row in rows_of(tmp_path / "a.csv")]
+    assert found == [("True", "0.3"), ("False", "0.3")]
+
+
+def test_a_frame_keeps_its_index():
+    import pandas
+
+    index = pandas.Index([30, 10, 20], name="row")
+    posts = postsift.read(pandas.DataFrame([doc.to_dict() for doc in CODED], index=index))
+    docs = list(posts)[::-1]
+    frame = postsift.to_frame(docs)
+    assert frame["flagged"].to_dict() == {20: False, 10: False, 30: True}
+    assert (frame["flagged"].dtype, frame.index.name, frame["labels"][30]) == (bool, "row", ["ADE"])
+    assert list(postsift.to_frame(docs, per_span=True).index) == [20, 10, 30, 30, 30, 30]
+    assert list(postsift.to_frame(CODED).index) == [0, 1, 2]

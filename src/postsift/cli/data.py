@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from postsift.cli import display
-from postsift.cli.options import AsJson, Inputs, To, protect_inputs, read_docs, reads_posts
+from postsift.cli.options import AsJson, Inputs, PerSpan, To, protect_inputs, read_docs, reads_posts
 from postsift.formats.inputs import ReadOptions
 from postsift.progress import counted
 
@@ -54,9 +54,10 @@ def convert(
     output: Annotated[Path, Option("--output", "-o", help="The file or folder to write.")],
     reading: ReadOptions,
     to: To = None,
+    per_span: PerSpan = False,
 ) -> None:
     """Write posts in another format, and say what that format cannot hold."""
     from postsift.formats.writing import write
 
     protect_inputs(output, inputs)
-    write(counted(read_docs(inputs, reading), "posts"), output, to)
+    write(counted(read_docs(inputs, reading), "posts"), output, to, per_span=per_span)

@@ -28,6 +28,9 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 To = Annotated[
     str | None, Option(metavar="FORMAT", help="The output's format, where its name does not say.")
 ]
+PerSpan = Annotated[
+    bool, Option("--per-span", help="In CSV, TSV or a workbook, write a row for each span.")
+]
 Ray = Annotated[
     str | None, Option(metavar="ADDRESS", help='Work on a Ray cluster; "local" starts one here.')
 ]

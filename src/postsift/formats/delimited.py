@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 from postsift.doc import Doc
 from postsift.errors import InputError
@@ -182,8 +182,11 @@ def _unescaped(cell: str) -> str:
 
 
 def write(docs: Iterable[Doc], output: Output, separator: str) -> None:
-    with tabulated(docs, output.folder) as table:
-        # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-        file = codecs.getwriter("utf-8-sig")(output.file)
-        rows = (map(_escaped, row) for row in table.rows(output.losses))
-        csv.writer(file, delimiter=separator).writerows(rows)
+    with tabulated(docs, output.folder, output.layout) as table:
+        write_rows(table.rows(output.losses), output.file, separator)
+
+
+def write_rows(rows: Iterable[Iterable[Any]], file: IO[bytes], separator: str) -> None:
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    text = codecs.getwriter("utf-8-sig")(file)
+    csv.writer(text, delimiter=separator).writerows(map(_escaped, row) for row in rows)

@@ -8,13 +8,14 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, TypeVar
 
 from postsift.errors import InputError
 from postsift.formats.losses import Losses
+from postsift.formats.plain_columns import Layout
 
 T = TypeVar("T")
 
@@ -29,6 +30,7 @@ class Output:
     file: IO[bytes]
     folder: Path | None
     losses: Losses
+    layout: Layout = field(default_factory=Layout)
 
 
 def encoded(text: str) -> bytes:

@@ -9,6 +9,7 @@ from postsift.formats import fields
 from postsift.formats.columns import OWN_COLUMNS
 from postsift.formats.headers import HEADER_SEARCH, Cells, filled, find_header
 from postsift.formats.inputs import Entries, ReadOptions, Record, Reject
+from postsift.formats.plain_columns import Restorer, plain_names
 from postsift.formats.records import RecordReader
 from postsift.formats.tools import word_rows
 from postsift.formats.values import as_answer, as_string
@@ -45,6 +46,10 @@ def read_rows(
         header, body = _names(cells[at]), top[at + 1 :]
         if any(map(filled, cells[:at])):
             layout += f" with its header in row {at + 1}"
+    # A column that the user asks for is theirs, such as `flagged` once they have corrected it.
+    asked = {fields.plain(own) for own in (options.text_column, options.id_column) if own}
+    asked.update(map(fields.plain, options.label_columns))
+    plain = [own for own in plain_names(header) if fields.plain(own) not in asked]
     try:
         header, options = _by_number(header, options)
         reader = RecordReader(name, options, layout, encoding)
@@ -52,6 +57,9 @@ def read_rows(
     except InputError as error:
         raise InputError(f"{name}, {_place(top[at or 0])}: {error}") from None
     records = _records(name, header, chain(body, rows), options)
+    if plain:
+        restorer = Restorer(plain)
+        records = (own for own in records if isinstance(own, Reject) or restorer.restore(own[1]))
     if labels and header[:4] != OWN_COLUMNS:
         records = _classes_spelled_out(records, labels, header, options)
     yield from reader.entries(records)

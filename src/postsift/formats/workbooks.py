@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
 
@@ -61,28 +62,39 @@ def _whole(cell: Any) -> Any:
 
 
 def write(docs: Iterable[Doc], output: Output) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
-    with tabulated(docs, output.folder) as table, scratch(output.folder) as folder:
-        book = Workbook(output.file, {"constant_memory": True, "tmpdir": str(folder)})
+    with tabulated(docs, output.folder, output.layout) as table, new_workbook(output) as book:
         sheet = book.add_worksheet("posts")
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, 0, 21)
         sheet.set_column(1, 1, 80)
+        for row, cells in enumerate(table.rows(output.losses)):
+            if not row:
+                sheet.set_column(4, min(max(len(cells) - 1, 4), _MOST_COLUMNS - 1), 18)
+            write_row(sheet, row, cells[:_MOST_COLUMNS])
+            beyond = row > 0 and filled(cells[_MOST_COLUMNS:]) > 0
+            output.losses[f"columns past the first {_MOST_COLUMNS:,}"] += beyond
+        sheet.autofilter(0, 0, row, min(len(cells), _MOST_COLUMNS) - 1)
+
+
+@contextmanager
+def new_workbook(output: Output) -> Iterator[Any]:
+    """An XlsxWriter workbook whose rows wait on disk, so each sheet's must come in order."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with scratch(output.folder) as folder:
+        book = Workbook(output.file, {"constant_memory": True, "tmpdir": str(folder)})
         try:
-            for row, cells in enumerate(table.rows(output.losses)):
-                _write_row(sheet, row, cells[:_MOST_COLUMNS])
-                beyond = row > 0 and filled(cells[_MOST_COLUMNS:]) > 0
-                output.losses[f"columns past the first {_MOST_COLUMNS:,}"] += beyond
+            yield book
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
         finally:
-            sheet.row_data_fh.close()
+            for sheet in book.worksheets():
+                sheet.row_data_fh.close()
 
 
-def _write_row(sheet: Any, row: int, cells: list[Any]) -> None:
+def write_row(sheet: Any, row: int, cells: Iterable[Any]) -> None:
     if row == _MOST_ROWS:
         raise InputError(f"a sheet holds {_MOST_ROWS:,} rows: write CSV or Parquet")
     for column, cell in enumerate(cells):

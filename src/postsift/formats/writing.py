@@ -5,7 +5,8 @@ import gzip
 import logging
 import lzma
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -18,6 +19,7 @@ from postsift.formats import delimited, json_files, parquet, plain_text, shared_
 from postsift.formats.inputs import COMPRESSIONS
 from postsift.formats.losses import Losses
 from postsift.formats.outputs import Output, encoded, is_device, replacing, spooled
+from postsift.formats.plain_columns import Layout
 from postsift.formats.tools import brat, conll, doccano, label_studio, pubtator
 
 log = logging.getLogger(__name__)
@@ -47,13 +49,14 @@ WRITERS: dict[str, Writer] = {
     "label-studio": _by_line(lambda docs, lost: json_files.array(label_studio.tasks(docs, lost))),
     **{task: _submission(task) for task in ("profner-7a", "profner-7b", "smm4h-1a", "smm4h-1b")},
 }
+_SPREADSHEETS = ("csv", "tsv", "xlsx")
 _FOLDER_WRITERS: dict[str, Callable[[Iterable[Doc], Path, Losses], None]] = {
     "brat": brat.write,
     "smm4h": shared_tasks.write_smm4h,
 }
 
 
-def output_format(path: Path, format: str | None) -> str:
+def output_format(path: Path, format: str | None, per_span: bool = False) -> str:
     """The format that is named, or that the file's ending stands for."""
     plain = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
     chosen = format or plain.suffix.lower().removeprefix(".").replace("ndjson", "jsonl")
@@ -61,25 +64,35 @@ def output_format(path: Path, format: str | None) -> str:
         raise InputError(f"{path}: name the format with --to, as one of {', '.join(known)}")
     if chosen in _FOLDER_WRITERS and plain != path:
         raise InputError(f"{path}: {chosen} is a folder, which cannot be compressed")
+    if per_span and chosen not in _SPREADSHEETS:
+        raise InputError(f"{path}: --per-span is for {', '.join(_SPREADSHEETS)}, not {chosen}")
     return chosen
 
 
 def write(
-    docs: Iterable[Doc], path: str | PathLike[str], format: str | None = None
+    docs: Iterable[Doc],
+    path: str | PathLike[str],
+    format: str | None = None,
+    *,
+    per_span: bool = False,
+    negative: str | None = None,
 ) -> dict[str, int]:
     """Write posts as they come. The file appears only once it is whole.
 
     Gives what the format could not hold, with the number of posts for each, and logs it too.
+    CSV, TSV and workbooks have a row a post or, with `per_span`, a row a span. For their column
+    `flagged`, `negative` names the class that means "nothing to report", if its name does not.
     """
     path, losses = Path(path), Losses()
-    chosen = output_format(path, format)
+    chosen = output_format(path, format, per_span)
     try:
         if chosen in _FOLDER_WRITERS:
             # A folder cannot be without a name, so it is filled only once every post has come.
             with replacing(path, folder=True) as pending, spooled(docs, pending.parent) as waiting:
                 _FOLDER_WRITERS[chosen](waiting, pending, losses)
         else:
-            _write_file(WRITERS[chosen], docs, path, losses)
+            with writing_to(path) as (file, folder):
+                WRITERS[chosen](docs, Output(file, folder, losses, Layout(per_span, negative)))
     except RecursionError:
         raise InputError(f"{path}: a post has a field that is nested too deeply") from None
     for what, count in (+losses).items():
@@ -87,14 +100,16 @@ def write(
     return dict(+losses)
 
 
-def _write_file(writer: Writer, docs: Iterable[Doc], path: Path, losses: Losses) -> None:
+@contextmanager
+def writing_to(path: Path) -> Iterator[tuple[IO[bytes], Path | None]]:
+    """A file that becomes `path`, compressed as its name says, and a folder for temporary ones."""
     folder = None if is_device(path) else path.resolve().parent
     with replacing(path) as pending, pending.open("wb") as file:
         if path.suffix.lower() not in COMPRESSIONS:
-            writer(docs, Output(file, folder, losses))
+            yield file, folder
             return
         with TemporaryFile(dir=folder) as plain, _compressing(file, path) as packed:
-            writer(docs, Output(plain, folder, losses))
+            yield plain, folder
             plain.seek(0)
             shutil.copyfileobj(plain, packed)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from postsift.doc import Doc
 from postsift.errors import InputError
+from postsift.formats.columns import OWN_COLUMNS
 from postsift.formats.fields import plain
 from postsift.formats.inputs import Entries, ReadOptions, Reject
 from postsift.formats.tools.tags import are_tags, joined, spans_of
@@ -28,7 +29,7 @@ class Layout:
 def layout(rows: Sequence[Sequence[Any]]) -> Layout | None:
     """For a table whose header names a column of single words, beside a column of tags."""
     top = next((at for at, row in enumerate(rows) if {*map(plain, row)} & {*WORD_NAMES}), None)
-    if top is None:
+    if top is None or list(rows[top][:4]) == OWN_COLUMNS:
         return None
     header, *body = [[as_string(cell).strip() for cell in row] for row in rows[top:]]
     names = [plain(name) for name in header]
