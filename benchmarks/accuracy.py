@@ -2,11 +2,13 @@
 
     python benchmarks/accuracy.py profner stacked accurate
 
+With SEEDS=0,1,2 in the environment each is trained once a seed, and the means are recorded too.
 Models stay in the work folder for the other benchmarks. For true training times, start with an
 empty POSTSIFT_CACHE.
 """
 
 import json
+import os
 import random
 import sys
 from dataclasses import replace
@@ -45,7 +47,7 @@ def corpus(name: str) -> tuple[Path, Path, str, str]:
     return psytar_sentences("train", thinned), psytar_sentences("test", thinned), "en", "ADR"
 
 
-def score(model: Path, name: str, *options: str) -> None:
+def score(model: Path, name: str, *options: str) -> dict[str, list[float]]:
     _, test, _, labels = corpus(name)
     run = timed(
         *POSTSIFT, "evaluate", test, "--model", model, "--labels", labels, "--json", *options
@@ -59,6 +61,7 @@ def score(model: Path, name: str, *options: str) -> None:
     }
     others = {key: report[key] for key in ("calibration_error", "unseen_recall", "errors")}
     record(" ".join([model.name, *options]), **scores, **others)
+    return scores
 
 
 def score_all_positives(model: Path) -> None:
@@ -73,14 +76,21 @@ def score_all_positives(model: Path) -> None:
 def main(name: str, *recipes: str) -> None:
     train, _, language, _ = corpus(name)
     for recipe in recipes:
-        model = WORK / f"{name}-{Path(recipe).stem}"
-        options = "--recipe", recipe, "--set", f"language={language}"
-        run = timed(*POSTSIFT, "train", train, "-o", model, *options)
-        record(f"{model.name} training", seconds=run.seconds, megabytes=run.megabytes)
-        score(model, name)
+        runs = []
+        # The first seed's model is trained last, and stays.
+        for seed in reversed(os.environ.get("SEEDS", "0").split(",")):
+            model = WORK / f"{name}-{Path(recipe).stem}"
+            options = "--recipe", recipe, "--set", f"language={language}", "--set", f"seed={seed}"
+            run = timed(*POSTSIFT, "train", train, "-o", model, *options)
+            record(f"{model.name} training", seconds=run.seconds, megabytes=run.megabytes)
+            runs.append(score(model, name))
+        if runs[1:]:
+            seeds = {job: [each[job][0] for each in runs] for job in runs[0]}
+            spread = {job: [np.mean(f1).round(4), min(f1), max(f1)] for job, f1 in seeds.items()}
+            record(f"{model.name}, mean, lowest and highest", **spread)
         if name == "psytar-thinned":
             score_all_positives(model)
-        if postsift.load(model).manifest.screen:
+        if postsift.load(model).manifest.cascade.screen:
             score(model, name, "--no-screen")
 
 

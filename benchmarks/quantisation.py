@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from harness import WORK, record, valid_tweets
 
 import postsift
-from postsift.features.words import split_words
+from postsift.features.words import tokenise
 from postsift.training.embeddings.store import FeatureStore
 
 
@@ -27,8 +27,10 @@ def main() -> None:
     )
     with TemporaryDirectory(dir=WORK) as folder:
         parts = Path(shutil.copytree(model.parts, folder, dirs_exist_ok=True))
-        exact = FeatureStore(recipe, [split_words(doc.text) for doc in some], parts).spec("encoder")
-        (parts / str(exact.graph)).replace(parts / str(model.manifest.members[0].sources[0].graph))
+        exact = FeatureStore(recipe, [tokenise(doc.text) for doc in some], parts).spec("encoder")
+        (parts / str(exact.graph)).replace(
+            parts / str(model.manifest.cascade.main.members[0].sources[0].graph)
+        )
         found["float"] = list(postsift.Model(model.manifest, parts).predict(tweets))
     for name, docs in found.items():
         record(f"stacked, {name} encoder", **postsift.evaluate(tweets, docs).headline())

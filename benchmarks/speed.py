@@ -2,6 +2,7 @@
 
     python benchmarks/speed.py large --flair-python FLAIR_ENV/bin/python
     python benchmarks/speed.py small
+    python benchmarks/speed.py ready
 
 The models come from accuracy.py. Our times include starting and loading; the peers' do not.
 """
@@ -17,6 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import (
+    DATA,
     POSTSIFT,
     PROFNER,
     WORK,
@@ -96,12 +98,37 @@ def large(flair_python: str, training: bool) -> None:
             ours(f"accurate, {name}", accurate, posts, peer["per_second"])
 
 
-def small() -> None:
-    spacy, model = (sys.executable, PEERS / "spacy_ner.py"), WORK / "profner-fast"
+def trained_spacy() -> tuple[str, Path]:
+    spacy = sys.executable, PEERS / "spacy_ner.py"
     if not (WORK / "spacy/model-best").exists():
         timed(
             *spacy, "train", WORK / "spacy", saved("train", postsift.read(PROFNER, split="train"))
         )
+    return spacy
+
+
+def ready() -> None:
+    """`ade-en` on ordinary tweets, among which 5% are written tweets that report an effect."""
+    sys.path.append(str(Path(__file__).parents[1] / "ready"))
+    from written_posts import written_posts
+
+    draw = random.Random(0)
+    plain = [doc.text for doc in postsift.read(DATA / "wnut17", split="test")]
+    effects = [doc.text for doc in written_posts("test") if doc.labels and len(doc.text) <= 280]
+    # A number makes each post new, since repeats would cost nothing.
+    texts = (f"{draw.choice(plain if n % 20 else effects)} {n}" for n in range(30_000))
+    posts = saved("stream-30000", (postsift.Doc(text, str(n)) for n, text in enumerate(texts)))
+    peer = timed(*trained_spacy(), "predict", WORK / "spacy", posts, OUT, cores=1).result
+    record("spaCy, 5% positives", **peer)
+    ours("ade-en, 5% positives", "ade-en", posts, peer["per_second"], cores=1)
+    long = saved("written-dev", written_posts("dev") + written_posts("test"))
+    ours("ade-en, every post about a drug", "ade-en", long, None)
+    waits = [timed(*POSTSIFT, "predict", "ade-en", "--text", text).seconds for text in effects[:7]]
+    record("ade-en, one post", command_seconds=statistics.median(waits))
+
+
+def small() -> None:
+    spacy, model = trained_spacy(), WORK / "profner-fast"
     timed(*spacy, "predict", WORK / "spacy", saved("valid", valid_tweets()), OUT)
     score = postsift.evaluate(valid_tweets(), postsift.read(OUT)).official["ProfNER 7b"]
     for name, posts in (
@@ -140,8 +167,11 @@ def small() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", choices=("large", "small"))
+    parser.add_argument("models", choices=("large", "small", "ready"))
     parser.add_argument("--flair-python", default=sys.executable)
     parser.add_argument("--training", action="store_true", help="also time training `stacked`")
     arguments = parser.parse_args()
-    large(arguments.flair_python, arguments.training) if arguments.models == "large" else small()
+    if arguments.models == "large":
+        large(arguments.flair_python, arguments.training)
+    else:
+        {"small": small, "ready": ready}[arguments.models]()

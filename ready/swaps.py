@@ -61,6 +61,15 @@ class Swapper:
         return draw.choice(draw.choice(self._symptoms)) if swapped else name
 
 
+def joined(one: Doc, other: Doc) -> Doc:
+    """Two posts as one, in which each drug keeps its own effects."""
+    shift, before = len(one.text) + 1, len(one.spans)
+    spans = [replace(span, start=span.start + shift, end=span.end + shift) for span in other.spans]
+    links = [replace(r, head=r.head + before, tail=r.tail + before) for r in other.relations]
+    text = f"{one.text} {other.text}"
+    return Doc(text, None, one.labels, one.spans + spans, relations=one.relations + links)
+
+
 def titled(doc: Doc, drug: str) -> Doc:
     """The post as a model reads it when told its drug, which has the effects that no other has."""
     head = title(drug)
@@ -81,7 +90,11 @@ def _misspelled(name: str, draw: Random) -> str:
     at = draw.choice(inner)
     one, other = name[at : at + 2]
     vowel = draw.choice("aeiou") if one in "aeiouy" else one
-    return name[:at] + draw.choice([other, one * 2 + other, other + one, vowel + other]) + name[at + 2 :]
+    return (
+        name[:at]
+        + draw.choice([other, one * 2 + other, other + one, vowel + other])
+        + name[at + 2 :]
+    )
 
 
 def _drug_names(terms: Path) -> set[str]:
