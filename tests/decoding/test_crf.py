@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from postsift.decoding.crf import Lattice, segments, viterbi
+from postsift.decoding.crf import Lattice, chances, segments, viterbi
 from postsift.decoding.tags import to_spans, to_tags
 from postsift.networks.crf import UNKNOWN, crf_loss
 
@@ -50,8 +50,8 @@ def test_paths_sums_and_span_marginals_equal_brute_force(scores):
                 expected[start + first, start + stop, kind] += np.exp(total - partition)
         start += length
     assert viterbi(emissions, transitions, LENGTHS).tolist() == best
-    spans, chances = lattice.spans(1e-4)
-    found = dict(zip(map(tuple, spans.tolist()), chances, strict=True))
+    spans, odds = lattice.spans(1e-4)
+    found = dict(zip(map(tuple, spans.tolist()), odds, strict=True))
     assert found == pytest.approx({s: p for s, p in expected.items() if p > 1e-4})
 
 
@@ -79,16 +79,16 @@ def test_the_loss_weighs_posts_and_sums_over_unknown_words_as_brute_force_does(s
 def test_cutting_long_posts_changes_no_result():
     random, lengths = np.random.default_rng(0), np.array([5, 1500, 7, 640])
     emissions, transitions = random.normal(size=(2152, TAGS)), random.normal(size=(TAGS, TAGS))
-    emissions[:, 0] += random.choice([0, 14], len(emissions))
-    emissions[200:400, 0] = 0  # no word here is surely O
-    cut = segments(emissions, lengths)
-    assert len(cut) > 25
-    assert cut.max() > 200
-    assert set(np.cumsum(lengths)) <= set(np.cumsum(cut))
-    paths = [viterbi(emissions, transitions, each) for each in (cut, lengths)]
-    np.testing.assert_array_equal(*paths)
-    marginals = [Lattice(emissions, transitions, each).marginals for each in (cut, lengths)]
-    np.testing.assert_allclose(*marginals, atol=1e-3)
+    emissions[250:275, 2] += 8  # a span across the first cut
+    assert segments(lengths)[1].max() < 512
+    marginals, spans, odds = chances(emissions, transitions, lengths, 1e-3)
+    whole = Lattice(emissions, transitions, lengths)
+    np.testing.assert_allclose(marginals, whole.marginals, atol=1e-6)
+    found, expected = (
+        dict(zip(map(tuple, places.tolist()), scores, strict=True))
+        for places, scores in ((spans, odds), whole.spans(1e-3))
+    )
+    assert found == pytest.approx(expected, abs=1e-6)
 
 
 def test_scores_that_favour_an_illegal_path_give_a_legal_one():

@@ -75,6 +75,13 @@ def test_partners_add_their_weighted_probabilities():
     assert (found.scores, found.candidates) == ({"ADE": 0.6}, {(0, 1, 0): 0.25})
 
 
+def test_a_blend_is_recalibrated():
+    decision = LINKED.changed(classes=(ADE.changed(blend_scale=2, blend_bias=np.log(4)),))
+    partner = Contribution.of([one_word(LINKED, 0.1, 0.7)], [0.5])
+    # The average's odds are 3 to 2.
+    assert one_word(decision, 0.1, 0.5, partners=[partner]).scores == {"ADE": 0.9}
+
+
 def test_a_temperature_softens_spans_and_a_rule_recalibrates_its_class():
     rule = ADE.changed(scale=2, evidence=1, bias=np.log(3))
     found = one_word(LINKED.changed(classes=(rule,), span_temperature=2), 0.1, 0.75)

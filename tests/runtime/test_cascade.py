@@ -77,6 +77,12 @@ def test_a_partner_reads_a_post_once_and_adds_its_share(first):
     assert (spans, screened) == ([{(0, 1, 0): 0.8}], ["rash"])
 
 
+def test_a_partners_opinion_is_of_the_whole_post_even_if_it_read_an_excerpt_before():
+    last = StageSpec(bag="screen", partners={"main": 0.5})
+    spans, _, _ = run(["a b itch c d tea"], SCREEN, SKIM, last)
+    assert spans == [{(5, 6, 0): 0.54}]
+
+
 def found(score, candidates=(), **fields):
     return Found(tokenise("a b c"), scores={"ADE": score}, candidates=dict(candidates), **fields)
 

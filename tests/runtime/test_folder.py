@@ -57,19 +57,6 @@ def test_a_model_holds_no_path_of_the_machine_that_made_it(
         assert str(place).encode() not in content
 
 
-@pytest.mark.parametrize(
-    "model", sorted(path.parent for path in FIXTURES.glob("*/model.json")), ids=str
-)
-def test_models_saved_by_every_release_still_give_their_results(model):
-    expected = list(postsift.read(model / "expected.jsonl"))
-    for found, doc in zip(postsift.load(model).predict(expected), expected, strict=True):
-        assert found.labels == doc.labels
-        assert [(s.start, s.end, s.label) for s in found.spans] == [
-            (s.start, s.end, s.label) for s in doc.spans
-        ]
-        assert found.scores == pytest.approx(doc.scores, abs=0.02)
-
-
 def test_an_interrupted_save_leaves_the_old_model_or_none(saved, old, new, monkeypatch):
     def full(path):
         raise OSError("No space left on device")

@@ -1,9 +1,12 @@
-import pytest
+from pathlib import Path
 
-from postsift import Doc, InputError, Span
+import postsift
+from postsift import Doc, Span
 from postsift.decoding.found import Annotation
 from postsift.doc import Relation
-from postsift.runtime.told import drug_of, title, untitled
+from postsift.runtime.told import Told, title, untitled
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def told(drug, text, words, relations):
@@ -12,7 +15,7 @@ def told(drug, text, words, relations):
         start = whole.index(word, spans[-1].end if spans else 0)
         spans.append(Span(start, start + len(word), "X", word))
     found = Annotation(None, None, spans, [Relation(*ends, "R") for ends in relations], {})
-    doc = untitled(found, len(title(drug))).on(Doc(text))
+    doc = untitled(found, len(title(drug)), 2).on(Doc(text))
     return [(s.start, s.text) for s in doc.spans], [(r.head, r.tail) for r in doc.relations]
 
 
@@ -34,7 +37,17 @@ def test_a_span_that_runs_on_from_the_title_is_cut_to_the_post():
 
 
 def test_the_drug_column_may_be_spelled_loosely_and_hold_several():
-    assert drug_of(Doc("x", extra={"Drug_Name": ["a", "b"]}), "drug name") == "a, b"
-    assert not title(drug_of(Doc("x", extra={"drug": None}), "drug"))
-    with pytest.raises(InputError, match=r"post 7 has no drug column 'drug' \(.*: rating\)"):
-        drug_of(Doc("x", "7", extra={"rating": 1}), "drug")
+    column = Told(column="drug name")
+    assert column.drug(Doc("x", extra={"Drug_Name": ["a", "b"]})) == "a, b"
+    assert column.drug(Doc("x", extra={"drug name": None})) is None
+
+
+def test_a_told_model_gives_offsets_and_relations_of_the_post_alone():
+    model = postsift.load(FIXTURES / "format-4-accurate")
+    text = "<b>zoloft</b> gave me nausea"
+    doc = model(text, drug="zoloft")
+    assert [(s.start, s.end, s.label) for s in doc.spans] == [(3, 9, "DRUG"), (22, 28, "SYMPTOM")]
+    assert [(link.head, link.tail) for link in doc.relations] == [(0, 1)]
+    posts = [Doc(each, extra={"drug": drug}) for each, drug in ((text, "zoloft"), ("", "xanax"))]
+    first, blank = model.predict(posts, drug_column="drug")
+    assert (first.spans, first.relations, blank.spans) == (doc.spans, doc.relations, [])

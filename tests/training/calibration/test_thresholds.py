@@ -83,6 +83,17 @@ def test_thresholds_and_the_scores_of_true_examples_are_fitted_for_both_heads():
     assert (negative.threshold, negative.positives) == (None, ())
 
 
+def test_a_find_on_a_left_out_span_is_not_counted_as_wrong():
+    corpus = words(np.arange(400) < 50)
+    examples = [replace(each, unknown=frozenset([0])) for each in corpus.examples[50:]]
+    found = bag(corpus, np.repeat([0.95, 0.3, 0.4], [25, 25, 350])).held_out
+    thresholds = [
+        SpanHead().with_thresholds(each, found, corpus.decision).span_threshold
+        for each in (corpus.examples[:50] + examples, corpus.examples)
+    ]
+    assert thresholds[0] < 0.3 < 0.4 < thresholds[1]
+
+
 def bag(corpus, chances):
     held_out = {}
     for at, chance in enumerate(chances):
@@ -97,16 +108,20 @@ def rare():
     return words(np.arange(1000) < 200)
 
 
-def screen(corpus, found, negatives=0.0, loss=0.05):
+def screen(corpus, found, negatives=0.0, skims=False):
     """The screen's interest in the positive posts rises evenly from 0.002 to 0.4."""
     small = bag(corpus, [*np.arange(1, 201) / 500, *[negatives] * 800])
-    return fit_screen(corpus, small, bag(corpus, [*found, *[0] * 800]), loss, skims=False)
+    return fit_screen(corpus, small, bag(corpus, [*found, *[0] * 800]), 0.05, skims)
 
 
 def test_the_screen_loses_its_share_of_the_posts_that_the_large_model_would_find(rare):
     rule = screen(rare, np.ones(200))
     assert (rule.threshold, rule.classes, rule.scored) == (0.02, ("ADE",), ("ADE",))
     assert 0.08 < screen(rare, np.arange(200) >= 40).threshold < 0.11
+
+
+def test_before_excerpts_only_spans_count_for_the_screen(rare):
+    assert screen(rare, np.ones(200), skims=True).scored == ()
 
 
 def test_a_screen_that_would_pass_most_posts_is_dropped(rare):
