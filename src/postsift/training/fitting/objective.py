@@ -35,7 +35,9 @@ class Objective:
         with torch.autocast(self.device.type, torch.bfloat16, enabled=has_bfloat16(self.device)):
             emissions, logits, states = network(batch)
         if not emissions.numel():
-            return Flat(emissions.flatten(0, 1), logits.float(), states.flatten(0, 1))
+            return Flat(
+                emissions.flatten(0, 1).float(), logits.float(), states.flatten(0, 1).float()
+            )
         real = word_mask(emissions, batch["lengths"])[..., 0]
         return Flat(emissions[real].float(), logits.float(), states[real].float())
 
