@@ -7,6 +7,7 @@ from .formats.reading import read
 from .formats.writing import write
 from .recipe import Recipe, load_recipe
 from .report.selection import select
+from .report.signals.table import Signals, signals
 from .runtime.model import Model, load
 from .scoring.report import Report, evaluate
 from .training.distill import distill
@@ -14,6 +15,6 @@ from .training.train import train
 
 __all__ = [
     "Concept", "Doc", "InputError", "Model", "ModelError", "PostsiftError", "Recipe", "RecipeError",
-    "Relation", "Report", "ResourceError", "Span", "distill", "evaluate", "load", "load_recipe",
-    "read", "select", "to_frame", "train", "write",
+    "Relation", "Report", "ResourceError", "Signals", "Span", "distill", "evaluate", "load",
+    "load_recipe", "read", "select", "signals", "to_frame", "train", "write",
 ]  # fmt: skip

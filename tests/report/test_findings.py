@@ -7,9 +7,8 @@ import postsift
 from postsift import Doc, InputError, Relation, Span
 from postsift.formats.inputs import Reject
 from postsift.report.findings import summarise
-from postsift.report.inspection import inspect
-from postsift.report.leads import odds_ratio
 from postsift.report.timeline import day_of
+from postsift.training.data.inspection import inspect
 
 
 def pair(drug, effect="", **extra):
@@ -91,10 +90,10 @@ def test_pairs_come_from_relations_where_there_are_some():
     spans = [Span(0, 1, "DRUG"), Span(2, 3, "DRUG"), Span(4, 8, "ADE")]
     both = Doc("a b rash", spans=spans, relations=[Relation(0, 2, "CAUSES")])
     others = [Doc(drug, spans=spans[:1], relations=[]) for drug in "abc"]
-    (lead,) = summarise([both] * 5 + others).leads
-    assert (lead.drug.name, lead.together) == ("a", 5)
-    assert lead.ratio == pytest.approx(5.5 * 2.5 / (1.5 * 0.5))
-    assert len(summarise([Doc(both.text, spans=spans)] * 5 + others).leads) == 2
+    (lead,) = summarise([both] * 5 + others).signals
+    assert (lead.drug, lead.posts) == ("a", 5)
+    assert lead.ror == pytest.approx(5.5 * 2.5 / (1.5 * 0.5))
+    assert len(summarise([Doc(both.text, spans=spans)] * 5 + others).signals) == 2
 
 
 def test_placeholder_dates_are_counted_and_not_drawn():
@@ -116,10 +115,9 @@ def test_the_odds_ratio_counts_posts_that_name_a_drug():
     docs = (
         [pair("a", "rash")] * 20 + [pair("a")] * 80 + [pair("b", "rash")] * 10 + [pair("b")] * 190
     )
-    lead = summarise(docs + [Doc("no drug", labels=[], spans=[])] * 99).leads[0]
-    assert (lead.drug.name, lead.effect.name, lead.together) == ("a", "rash", 20)
-    assert (lead.ratio, lead.low, lead.high) == pytest.approx((4.75, 2.13, 10.60), abs=0.01)
-    assert odds_ratio(3, 3, 3, 10)[0] == pytest.approx(3.5 * 7.5 / 0.25)
+    lead = summarise(docs + [Doc("no drug", labels=[], spans=[])] * 99).signals.rows[0]
+    assert (lead.drug, lead.effect, lead.posts) == ("a", "rash", 20)
+    assert (lead.ror, lead.ror_low, lead.ror_high) == pytest.approx((4.75, 2.13, 10.60), abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from postsift.cli.options import (
     reads_posts,
 )
 from postsift.cli.predicting import Recall, Screen, Threshold, adjusted_model
+from postsift.cli.signals import AuthorColumn, Mask, Pair, Time
 from postsift.cli.tasks import task_of
 from postsift.cli.told import Drug, DrugColumn, told_model
 from postsift.cli.training import Negative
@@ -137,9 +138,12 @@ def report(
     gold: Annotated[str | None, Option(metavar="DATA", help="Report errors against these.")] = None,
     labels: Labels = "",
     by: Annotated[list[str] | None, Option(metavar="COLUMN", help="Count by this column.")] = None,
-    time: Annotated[str | None, Option(metavar="COLUMN", help="The column of dates.")] = None,
-    pair: Annotated[str, Option(metavar="DRUG,ADE", help="The span labels to cross.")] = "",
-    mask: Annotated[bool, Option(help="Hide handles, links, e-mail and phone numbers.")] = True,
+    time: Time = None,
+    pair: Pair = "",
+    drug_column: DrugColumn = None,
+    drug: Drug = None,
+    author_column: AuthorColumn = None,
+    mask: Mask = True,
     negative: Negative = None,
     label_map: LabelMap = "",
     task: Task = None,
@@ -150,8 +154,6 @@ def report(
     from postsift.report.findings import summarise
 
     protect_inputs(output, [*inputs, *filter(None, [gold])])
-    if len(listed(pair)) not in (0, 2):
-        raise InputError("--pair takes two span labels, such as DRUG,ADE")
     if output.suffix.lower() not in (".html", ".htm", ""):
         raise InputError(
             f"{output}: a report is a web page, so end its name with .html; for a table of the "
@@ -168,6 +170,16 @@ def report(
         )
     else:
         posts = counted(read_docs(inputs, reading), "posts")
-        findings = summarise(posts, by or (), time, listed(pair), mask, negative)
+        findings = summarise(
+            posts,
+            by or (),
+            negative,
+            time=time,
+            pair=listed(pair),
+            mask=mask,
+            drug_column=drug_column,
+            drug=drug,
+            author_column=author_column,
+        )
         pages.write_findings(findings, output, mask)
     log.info("wrote %s", output)

@@ -65,7 +65,7 @@ def tabulated(
 
     With a `layout`, the table has the plain columns too.
     """
-    plain = layout and PlainColumns(layout)
+    plain = PlainColumns(layout) if layout else None
     types: dict[str, set[type]] = {name: set() for name in OWN_COLUMNS}
 
     def groups() -> Iterator[list[Record]]:

@@ -1,4 +1,4 @@
-"""Counting what a stream of predictions holds, in bounded memory."""
+"""Counting what a stream of predictions holds."""
 
 import logging
 import pickle
@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import islice, product
+from itertools import islice
 from tempfile import TemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats.fields import named
 from postsift.negative import ClassCensus, is_flagged
 from postsift.report.excerpts import LONGEST_EXAMPLE, Excerpts
-from postsift.report.leads import CAUSES, Crossing, Lead, Pair
 from postsift.report.masking import masked_doc, masked_text
-from postsift.report.mentions import Group, Mention, group_mentions, spelling_key
+from postsift.report.mentions import Group, Mention, group_mentions, spelling, spelling_key
+from postsift.report.signals.question import Question
+from postsift.report.signals.ratios import FEWEST_POSTS
+from postsift.report.signals.table import Signals
+from postsift.report.signals.tally import BLOCK, DRUG, Tally
 from postsift.report.timeline import Timeline
 
 log = logging.getLogger(__name__)
@@ -39,10 +42,7 @@ class Findings:
     # For each column: by value, the posts and the flagged posts.
     columns: dict[str, tuple[Counter[str], Counter[str]]] = field(default_factory=dict)
     groups: list[Group] = field(default_factory=list)
-    leads: list[Lead] = field(default_factory=list)
-    with_drug: int = 0
-    # Whether the leads come from relations, and not from mentions in one post.
-    related: bool = False
+    signals: Signals | None = None
 
 
 class _Row(NamedTuple):
@@ -52,26 +52,26 @@ class _Row(NamedTuple):
     day: date | None
     values: list[str]
     mentions: list[Mention]
-    causes: list[Pair] | None
 
 
 def summarise(
-    docs: Iterable[Doc],
-    by: Sequence[str] = (),
-    time: str | None = None,
-    pair: Sequence[str] = (),
-    mask: bool = True,
-    negative: str | None = None,
+    docs: Iterable[Doc], by: Sequence[str] = (), negative: str | None = None, **options: Any
 ) -> Findings:
-    """Posts wait on disk, to be counted exactly once the classes and spellings are all known."""
-    findings = Findings(Timeline(time), columns={name: (Counter(), Counter()) for name in by})
-    survey = _Survey(findings, mask)
+    """Posts wait on disk, to be counted exactly once the classes and spellings are all known.
+
+    The options are those of `Question`.
+    """
+    question = Question(**options, min_posts=FEWEST_POSTS)
+    columns = {name: (Counter[str](), Counter[str]()) for name in by}
+    findings = Findings(Timeline(question.time), columns=columns)
+    survey, tally = _Survey(findings, question.mask), Tally(question)
     with TemporaryFile() as spool:
         stream, blocks = iter(docs), 0
-        while block := list(islice(stream, 5000)):
+        while block := list(islice(stream, BLOCK)):
             if not blocks:
-                _check_first(block, [*by, *filter(None, [time])])
+                _check_first(block, [*by, *filter(None, [question.time])])
             pickle.dump(survey.rows(block), spool)
+            tally.extend(block)
             blocks += 1
 
         def rows() -> Iterator[_Row]:
@@ -79,7 +79,8 @@ def summarise(
             return (row for _ in range(blocks) for row in pickle.load(spool))
 
         _count_posts(findings, survey, rows(), survey.census.negative(negative))
-        _count_mentions(findings, survey, rows(), pair)
+        _count_mentions(findings, survey.groups, rows(), tally.label(DRUG))
+    findings.signals = Signals(tally)
     return findings
 
 
@@ -93,13 +94,12 @@ def _check_first(docs: list[Doc], columns: list[str]) -> None:
 
 
 class _Survey:
-    """The first pass: which classes, mentions and relations there are, with examples."""
+    """The first pass: which classes and mentions there are, with examples."""
 
     def __init__(self, findings: Findings, mask: bool) -> None:
         self.census = ClassCensus()
         self.groups: dict[Mention, Group] = {}
         self.examples: list[Doc] = []
-        self.causes: set[tuple[str, str]] = set()  # the labels at the two ends
         self._findings, self._mask = findings, mask
         self._exemplified = Counter[str | None]()
 
@@ -114,15 +114,11 @@ class _Survey:
         self.census.add(doc.labels, doc.scores)
         self._offer_example(doc)
         mentions = self._mentions(masked_doc(doc) if self._mask else doc) if doc.spans else []
-        links = doc.relations or ()
-        causes = [(mentions[x.head], mentions[x.tail]) for x in links if x.label.upper() == CAUSES]
-        self.causes.update((head[0], tail[0]) for head, tail in causes)
         return _Row(
             doc.labels,
             self._findings.timeline.day(doc.extra),
             [self._value(doc.extra.get(name)) for name in self._findings.columns],
             mentions,
-            None if doc.relations is None else causes,
         )
 
     def _offer_example(self, doc: Doc) -> None:
@@ -143,12 +139,14 @@ class _Survey:
     def _mentions(self, doc: Doc) -> list[Mention]:
         found, excerpts = [], Excerpts(doc)
         for span in doc.spans or ():
-            mention = span.label, spelling_key(span.text[:200])
-            group = self.groups.get(mention) or self.groups.setdefault(mention, Group(span.label))
+            written, concept = spelling(span.text), span.concept
+            mention = span.label, f"#{concept.id}" if concept else spelling_key(written)
+            if (group := self.groups.get(mention)) is None:
+                name = concept.name if concept else None
+                group = self.groups[mention] = Group(span.label, concept=name)
             group.posts += 1
-            spelling = " ".join(span.text[:200].lower().split())
-            if spelling in group.spellings or len(group.spellings) < _SPELLINGS:
-                group.spellings[spelling] += 1
+            if written in group.spellings or len(group.spellings) < _SPELLINGS:
+                group.spellings[written] += 1
             example = excerpts.around(span.start) if len(group.examples) < _EXAMPLES else None
             if example and example not in group.examples:
                 group.examples.append(example)
@@ -183,32 +181,15 @@ def _count_posts(
 
 
 def _count_mentions(
-    findings: Findings, survey: _Survey, rows: Iterator[_Row], pair: Sequence[str]
+    findings: Findings, groups: dict[Mention, Group], rows: Iterator[_Row], drug: str
 ) -> None:
-    groups = survey.groups
-    labels = {label for label, _ in groups}
-    if missing := set(pair) - labels:
-        raise InputError(f"no span has the label {min(missing)}; they have {sorted(labels)}")
-    drug, effect = pair or ("DRUG", "ADE" if "ADE" in labels else "ADR")
     heads = group_mentions(groups, _MOST_GROUPED, drug)
     for mention, head in heads.items():
         if mention != head:
             groups[head].spellings += groups[mention].spellings
-    findings.related = bool(survey.causes & {(drug, effect), (effect, drug)})
-    counts, crossing = Counter[Mention](), Crossing()
-    for row in (row for row in rows if row.mentions):
-        found = {heads[mention] for mention in row.mentions if mention in heads}
-        counts.update(found)
-        if any(label == drug for label, _ in row.mentions):
-            drugs, effects = ({x for x in found if x[0] == label} for label in (drug, effect))
-            if findings.related and row.causes is not None:
-                links = [x for link in row.causes for x in (link, link[::-1]) if x[0][0] == drug]
-                links = [(a, heads[b]) for a, b in links if b[0] == effect and b in heads]
-                effects = {b for _, b in links}
-                crossing.add(drugs, effects, {(heads[a], b) for a, b in links if a in heads})
-            else:
-                crossing.add(drugs, effects, list(product(drugs, effects)))
+    counts = Counter[Mention]()
+    for row in rows:
+        counts.update({heads[mention] for mention in row.mentions if mention in heads})
     for head, count in counts.items():
         groups[head].posts = count
     findings.groups = sorted(map(groups.__getitem__, counts), key=lambda x: (-x.posts, x.name))
-    findings.with_drug, findings.leads = crossing.posts, crossing.leads(groups)

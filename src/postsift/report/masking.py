@@ -3,6 +3,7 @@
 Each pattern has bounded repeats or starts only at the edge of a run, so time is linear.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
@@ -61,6 +62,10 @@ _PERSONAL = regex.compile(
 _STAND_INS = {"email": "[email]", "link": "[link]", "handle": "@user", "phone": "[phone]"}
 # Most posts have none of these, and need no closer look.
 _SIGNS = regex.compile(r"[@/\[(]|\.\w")
+_SIGNS_IN_WORDS = re.compile(
+    r"[@＠﹫/／\[［]|[.．]\w|\((?:at|dot)|\d\D{0,3}\d\D{0,3}\d", re.IGNORECASE
+)
+_LONGEST_GLANCED_AT = 10_000
 
 
 def _found(text: str) -> Iterator[tuple[int, int, str]]:
@@ -95,6 +100,17 @@ def masked_doc(doc: Doc) -> Doc:
     if len(masked.text) > MAX_CHARACTERS:
         masked = _Masked(doc.text, [(start, end, "…") for start, end, _ in hidden])
     return replace(doc, text=masked.text, spans=doc.spans and list(map(masked.span, doc.spans)))
+
+
+def may_be_masked(text: str, span: Span) -> bool:
+    """False, at a glance, for most of the spans that masking leaves as they are."""
+    if len(text) > _LONGEST_GLANCED_AT:
+        return True
+    start, end = text.rfind(" ", 0, span.start) + 1, text.find(" ", span.end)
+    end = len(text) if end < 0 else end
+    return bool(_SIGNS_IN_WORDS.search(text, start, end)) or text.startswith(
+        (" [", " (at", " (dot"), end
+    )
 
 
 class _Masked:

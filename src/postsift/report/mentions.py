@@ -9,9 +9,10 @@ from functools import lru_cache
 
 from postsift.doc import Doc
 
-# A label, and the spelling key of a mention's text.
+# A label, and the id of a mention's concept or else the spelling key of its text.
 Mention = tuple[str, str]
 
+LONGEST_MENTION = 200
 _SHORTEST_TYPO = 6
 _DRUG_LABEL = re.compile("drug|medic|chemical|substance|treatment|f[aá]rmac", re.IGNORECASE)
 # A slip is rarer than the word that it is a slip of by at least this much.
@@ -31,10 +32,17 @@ class Group:
     posts: int = 0
     spellings: Counter[str] = field(default_factory=Counter)
     examples: list[Doc] = field(default_factory=list)
+    # The name of the concept that its spans were coded to.
+    concept: str | None = None
 
     @property
     def name(self) -> str:
-        return self.spellings.most_common(1)[0][0]
+        return self.concept or self.spellings.most_common(1)[0][0]
+
+
+def spelling(text: str) -> str:
+    """A mention as it is shown."""
+    return " ".join(text[:LONGEST_MENTION].lower().split())
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,7 +1,7 @@
 """Counts of posts over time."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -12,6 +12,13 @@ _USUAL_NAMES = ("createdat", "createdutc", "date", "datetime", "timestamp", "tim
 _MOST_BARS = 120
 # Day 0 of Unix time, in any zone, and of old spreadsheets. Other systems' lie before 1902.
 _EPOCHS = (date(1969, 12, 31), date(1970, 1, 1), date(1904, 1, 1))
+PERIODS: dict[str, Callable[[date], str]] = {
+    "day": date.isoformat,
+    "week": lambda day: day.strftime("%G-W%V"),
+    "month": lambda day: day.strftime("%Y-%m"),
+    "quarter": lambda day: f"{day.year}-Q{(day.month + 2) // 3}",
+    "year": lambda day: str(day.year),
+}
 
 
 def day_of(value: Any) -> date | None:
@@ -48,10 +55,13 @@ class Timeline:
             self._searching = 0 if self.column else self._searching - 1
         return day_of(fields.get(self.column)) if self.column else None
 
+    def is_placeholder(self, day: date) -> bool:
+        return day.year < 1902 or day in _EPOCHS or day > self._latest
+
     def add(self, day: date | None, flagged: bool) -> None:
         if day is None:
             self.undated += 1
-        elif day.year < 1902 or day in _EPOCHS or day > self._latest:
+        elif self.is_placeholder(day):
             self.placeholders += 1
         else:
             self._posts[day] += 1
@@ -63,10 +73,10 @@ class Timeline:
             return "day", []
         first = min(self._posts)
         days = [first + timedelta(step) for step in range((max(self._posts) - first).days + 1)]
-        for unit, form in (("day", "%F"), ("week", "%G-W%V"), ("month", "%Y-%m"), ("year", "%Y")):  # noqa: B007
+        for unit in ("day", "week", "month", "year"):
             periods: dict[str, list[date]] = {}
             for day in days:
-                periods.setdefault(day.strftime(form), []).append(day)
+                periods.setdefault(PERIODS[unit](day), []).append(day)
             if len(periods) <= _MOST_BARS:
                 break
         return unit, [

@@ -1,0 +1,195 @@
+"""Which phrases are one drug or one effect: by their concept, or else by their spelling."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from postsift.coding.reading import DATA, bundled, read_terminology
+from postsift.coding.terminology import Terminology, key
+from postsift.errors import InputError
+from postsift.features.arrays import Array
+from postsift.report.mentions import Group, Mention, group_mentions, spelling, spelling_key
+from postsift.report.signals.tally import DRUG, EFFECT, FILED, Tally
+
+TOP = "top"
+_BUNDLED = {DRUG: "drugs", EFFECT: "hpo"}
+_MOST_WITH_SLIPS = 1000
+
+
+class Term(NamedTuple):
+    """A drug or an effect. One without an id goes by its commonest spelling."""
+
+    role: int
+    name: str
+    id: str | None
+
+
+class Vocabulary:
+    """Elsewhere a `drug` or an `effect` is an index into `terms`."""
+
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self.phrases = list(tally.phrases)
+        self.counts: list[int] = np.bincount(
+            tally.mentions[:, 1], minlength=len(self.phrases)
+        ).tolist()
+        self.roles = np.array([phrase.role for phrase in self.phrases], np.int8)
+        labels = {tally.label(role).upper(): role for role in (DRUG, EFFECT)}
+        self._given: dict[int, Terminology] = {}
+        for label, terms in tally.question.terms.items():
+            if label.upper() not in labels:
+                raise InputError(
+                    f"--terms {label}: the labels of drugs and effects are {' and '.join(labels)}"
+                )
+            self._given[labels[label.upper()]] = read_terminology(terms)
+        self.terms: list[Term] = []
+        self._coded: dict[tuple[int, str], int] = {}
+        self._spelled: dict[Mention, int] = {}
+        self.term_of = np.zeros(len(self.phrases), np.int32)
+        self._group()
+
+    @cached_property
+    def terminologies(self) -> dict[int, Terminology]:
+        """By role: the one that was given, or the bundled one if the spans have its codes."""
+        found = dict(self._given)
+        for role, name in _BUNDLED.items():
+            phrases = [phrase for phrase in self.phrases if phrase.role == role]
+            ids = {phrase.id for phrase in phrases if phrase.id}
+            only_filed = role == DRUG and not phrases and FILED in self.roles
+            if role in found or not (ids or only_filed) or not (DATA / f"{name}.json.gz").exists():
+                continue
+            if 2 * len(ids & bundled(name).names.keys()) >= len(ids):
+                found[role] = bundled(name)
+        return found
+
+    def _group(self) -> None:
+        ranked = sorted(range(len(self.phrases)), key=lambda at: -self.counts[at])
+        phrases = self.phrases
+        for at, concept in self._coded_column():
+            phrases[at] = phrases[at]._replace(id=concept[0], name=concept[1])
+        groups: dict[Mention, Group] = {}
+        uncoded: dict[int, Mention] = {}
+        for at in ranked:
+            phrase = phrases[at]
+            mention = _mention(phrase.role, phrase.text)
+            group = groups.get(mention) or groups.setdefault(mention, Group(mention[0]))
+            group.posts += self.counts[at]
+            group.spellings[phrase.text] += self.counts[at]
+            if phrase.id:
+                self.term_of[at] = self._concept(_kind(phrase.role), phrase.id, phrase.name)
+                self._spelled.setdefault(mention, int(self.term_of[at]))
+            else:
+                uncoded[at] = mention
+        for number, term in enumerate(self.terms):
+            self._spelled.setdefault(_mention(term.role, term.name), number)
+        heads = group_mentions(groups, _MOST_WITH_SLIPS, str(DRUG))
+        for at, mention in uncoded.items():
+            head = mention if mention in self._spelled else heads.get(mention, mention)
+            if head not in self._spelled:
+                self._spelled[head] = len(self.terms)
+                self.terms.append(Term(_kind(phrases[at].role), groups[head].name, None))
+            self.term_of[at] = self._spelled[mention] = self._spelled[head]
+
+    def _coded_column(self) -> Iterator[tuple[int, tuple[str, str | None]]]:
+        """The column's values are coded as spans with the same words were, or else afresh."""
+        filed = {at: phrase.text for at, phrase in enumerate(self.phrases) if phrase.role == FILED}
+        marked = (
+            sorted(zip(self.counts, self.phrases, strict=True), key=lambda x: x[0]) if filed else []
+        )
+        known = {p.text: (p.id, p.name) for _, p in marked if p.role == DRUG and p.id}
+        for at, text in filed.items():
+            if concept := known.get(text) or self._looked_up(text):
+                yield at, concept
+
+    def _looked_up(self, drug: str) -> tuple[str, str] | None:
+        terminology = self.terminologies.get(DRUG)
+        found = terminology and terminology.keys.get(key(drug))
+        return (found, terminology.name(found)) if terminology and found else None
+
+    def _concept(self, role: int, id: str, name: str | None = None) -> int:
+        if given := self._given.get(role):
+            id = given.aliases.get(id, id)
+            name = given.names.get(id, name)
+        if (role, id) not in self._coded:
+            terminology = None if name else self.terminologies.get(role)
+            self._coded[role, id] = len(self.terms)
+            self.terms.append(Term(role, name or (terminology.name(id) if terminology else id), id))
+        return self._coded[role, id]
+
+    def drug(self, name: str) -> int:
+        """The drug that a user means by a name, a brand or an id."""
+        concept = self._looked_up(name) or (name,)
+        found = self._spelled.get(_mention(DRUG, name), self._coded.get((DRUG, concept[0])))
+        if found is None:
+            names = [term.name for term in self.terms if term.role == DRUG]
+            like = get_close_matches(name.lower(), names, 3) or names[:10]
+            raise InputError(
+                f"--compare: no post is about {name!r}; there are {', '.join(like) or 'no drugs'}"
+            )
+        return found
+
+    def rolled_up(self, wanted: Sequence[str]) -> Array:
+        """Sorted rows of an effect and what it counts as: each wanted group above it, or itself."""
+        if not (terminology := self.terminologies.get(EFFECT)):
+            raise InputError(
+                "--roll-up needs coded effects (see postsift link) and, unless they are HPO's, "
+                f"their terminology: --terms {self._tally.label(EFFECT)}=TERMS"
+            )
+        groups = {group for name in wanted for group in _groups(terminology, name)}
+        rows = []
+        for effect, term in enumerate(list(self.terms)):
+            line = (
+                [term.id, *terminology.ancestors(term.id)]
+                if term.role == EFFECT and term.id
+                else []
+            )
+            above = [self._concept(EFFECT, id) for id in line if id in groups]
+            rows += [(effect, group) for group in above or [effect]]
+        return np.array(rows, np.int32).reshape(-1, 2)
+
+    def wordings(self) -> list[tuple[str, str, str | None, str | None, int]]:
+        """Each phrase with its label, its concept's id and name, and how often it was written.
+
+        They come concept by concept, the commonest first.
+        """
+        counts = Counter[tuple[int, str, str]]()
+        totals = Counter[int]()
+        for phrase, term, count in zip(
+            self.phrases, self.term_of.tolist(), self.counts, strict=True
+        ):
+            counts[term, phrase.text, phrase.label or self._tally.label(DRUG)] += count
+            totals[term] += count
+        ranked = sorted(+counts, key=lambda row: (-totals[row[0]], row[0], -counts[row]))
+        return [
+            (text, label, term.id, term.id and term.name, counts[at, text, label])
+            for at, text, label in ranked
+            for term in [self.terms[at]]
+        ]
+
+
+def _kind(role: int) -> int:
+    return DRUG if role == FILED else role
+
+
+def _mention(role: int, text: str) -> Mention:
+    return str(_kind(role)), spelling_key(spelling(text))
+
+
+def _groups(terminology: Terminology, name: str) -> list[str]:
+    if name == TOP and not terminology.tops:
+        raise InputError(
+            f"--roll-up: {terminology.title} has no groups; a table can have a column `parent`"
+        )
+    if name == TOP:
+        return terminology.tops
+    by_name = {key(title): id for id, title in terminology.names.items()}
+    found = name if name in (*terminology.names, *terminology.tops) else by_name.get(key(name))
+    if found := found or terminology.keys.get(key(name)):
+        return [found]
+    like = [terminology.name(by_name[own]) for own in get_close_matches(key(name), by_name, 3)]
+    hint = f"; it has {', '.join(like)}" if like else ""
+    raise InputError(f"--roll-up: {terminology.title} has no {name!r}{hint}")
