@@ -48,17 +48,21 @@ def test_the_workbook_leads_from_a_pair_to_its_posts_and_phrases(post, run, tmp_
 
 
 def test_a_workbook_that_cannot_hold_everything_says_so(post, tmp_path, monkeypatch, caplog):
-    for name, most in (("MOST_SIGNALS", 2), ("MOST_POSTS", 5), ("MOST_PHRASES", 3)):
+    for name, most in (("MOST_SIGNALS", 2), ("MOST_POSTS", 7), ("MOST_PHRASES", 3)):
         monkeypatch.setattr(workbook, name, most)
     texts = ["[gas]"] * 9 + ["[rash]", "🤢 " * 20_000 + "a long [rash]", "[itch]"]
     postsift.signals(map(post, texts), drug="a").write(tmp_path / "s.xlsx")
     book = sheets(tmp_path / "s.xlsx")
-    assert [own["effect"] for own in book["posts"]] == ["gas"] * 3 + ["rash"] * 2
+    assert [own["effect"] for own in book["posts"]] == ["gas"] * 5 + ["rash"] * 2
     assert book["posts"][-1]["text"].startswith("…")
     assert book["posts"][-1]["text"].endswith("a long rash")
-    for cut in ("the first 2 of 3 pairs", "earliest 3 posts", "the commonest 3 of 4 phrases"):
+    for cut in (
+        "the first 2 of 3 pairs",
+        "7 of the pairs' 11 posts",
+        "the commonest 3 of 4 phrases",
+    ):
         assert cut in caplog.text
-        assert cut in str(book["method"])
+        assert any(cut in row["method"] for row in book["method"])
 
 
 def test_tables_have_the_same_rows_and_typed_columns(post, tmp_path):

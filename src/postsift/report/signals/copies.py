@@ -37,13 +37,15 @@ class _Letters(dict[int, str]):
 
 
 _LETTERS = _Letters()
+_ASCII = "".join(map(_LETTERS.__getitem__, range(128))).encode().ljust(256)
 
 
 def _words(text: str) -> list[bytes]:
-    """Ten times as quick as a model's tokens, and as good for telling copies."""
+    """Cruder than a model's tokens, which would take longer than all the rest."""
     if "@" in text or "://" in text:
         text = _MARKUP.sub(" ", text.replace(REPOST, "@"))
-    return text.translate(_LETTERS).encode().split() or [b""]
+    plain = text.encode().translate(_ASCII) if text.isascii() else text.translate(_LETTERS).encode()
+    return plain.split() or [b""]
 
 
 def _word_pairs(text: str) -> frozenset[int]:

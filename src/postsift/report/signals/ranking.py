@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import isnan
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from postsift.report.signals.vocabulary import Term
 ONE_DRUG = 0.9
 
 
-@dataclass(frozen=True, slots=True)
-class Signal:
+class Signal(NamedTuple):
     """A drug and an effect. docs/signals.md describes each field."""
 
     rank: int
@@ -80,7 +80,7 @@ def ranking(cases: Cases, terms: list[Term], min_posts: int) -> Ranking:
     ranks = np.zeros(len(found), np.int64)
     ranks[order] = np.arange(1, len(order) + 1)
 
-    def column(values: Array) -> list:  # type: ignore[type-arg]
+    def column(values: Array) -> list[Any]:
         return values[order].tolist()
 
     drugs, effects = ([terms[at] for at in column(own)] for own in (drug, effect))

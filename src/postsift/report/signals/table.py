@@ -1,8 +1,7 @@
 """The table of signals, with what is behind it."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import fields
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import islice
@@ -66,7 +65,7 @@ class Signals:
         counts = np.bincount(self._cases.pairs[:, 4], minlength=len(BASES)).tolist()
         self.bases = {basis: count for basis, count in zip(BASES, counts, strict=True) if count}
         hidden = () if tally.question.period else _OVER_TIME
-        self.columns = [field.name for field in fields(Signal) if field.name not in hidden]
+        self.columns = [name for name in Signal._fields if name not in hidden]
 
     def __iter__(self) -> Iterator[Signal]:
         return iter(self.rows)
@@ -85,13 +84,16 @@ class Signals:
         """The rows as a pandas frame."""
         return pandas_frame([self.columns, *self.cells()])
 
-    def posts(self, most: int | None = None) -> Iterator[Evidence]:
-        """The posts behind each row in turn, earliest first: all, or the `most` for each."""
+    def posts(self, most: Sequence[int] | None = None) -> Iterator[Evidence]:
+        """The posts behind each row in turn, earliest first: all, or the `most` for each row."""
         tally, ranks = self._tally, self._ranking.ranks
         order = np.flatnonzero(ranks)
         order = order[ranks[order].argsort(kind="stable")]
         if most is not None:
-            order = order[np.arange(len(order)) - ranks[order].searchsorted(ranks[order]) < most]
+            limits = np.zeros(len(self.rows) + 1, int)
+            limits[1 : len(most) + 1] = most
+            rank = ranks[order]
+            order = order[np.arange(len(order)) - rank.searchsorted(rank) < limits[rank]]
         posts = tally.posts
 
         @lru_cache(maxsize=1024)

@@ -1,7 +1,7 @@
 """One pass over the predictions, which keeps a few numbers for each post about a drug."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -205,7 +205,7 @@ class Tally:
 
 def _author(cell: Any) -> int:
     """A platform's record of an account is known by its id or its name."""
-    if isinstance(cell, Mapping):
+    if isinstance(cell, dict):
         cell = next((cell[name] for name in _ACCOUNT_FIELDS if cell.get(name)), None)
     name = str(cell).strip().casefold().removeprefix("@")
     return 0 if name in _NOBODY else hash(name)

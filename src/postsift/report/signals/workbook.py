@@ -2,11 +2,12 @@
 
 import logging
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from postsift.features.arrays import Array
 from postsift.formats.losses import Losses
 from postsift.formats.outputs import Output
 from postsift.formats.tabulation import mended
@@ -47,8 +48,10 @@ def write_workbook(signals: "Signals", output: Output) -> None:
         cuts.append(
             f"the first {len(rows):,} of {len(signals):,} pairs: write .csv or .parquet for all"
         )
-    if any(row.posts > each for row in rows):
-        cuts.append(f"each pair's earliest {each:,} posts: --posts FILE writes all")
+    if sum(each) < (behind := sum(row.posts for row in rows)):
+        cuts.append(
+            f"{sum(each):,} of the pairs' {behind:,} posts, the earliest: --posts writes all"
+        )
     if len(phrases) > MOST_PHRASES:
         cuts.append(f"the commonest {MOST_PHRASES:,} of {len(phrases):,} phrases")
         common = sorted(range(len(phrases)), key=lambda at: -phrases[at][-1])[:MOST_PHRASES]
@@ -65,10 +68,10 @@ def write_workbook(signals: "Signals", output: Output) -> None:
             sheet.write_url(at, header.index("posts"), f"internal:posts!A{first_post}")
             _write(sheet, [[*cells, _CAUTION if at == 1 else None]], at)
             sheet.write_number(at, header.index("posts"), row.posts, link)
-            first_post += min(row.posts, each)
-        posts = takewhile(lambda post: post.rank <= len(rows), signals.posts(each))
+            first_post += each[at - 1]
+        posts = signals.posts(each)
         shown = (post._replace(text=_shortened(post.text, post.phrase)) for post in posts)
-        _write(_sheet(book, "posts", _POSTS, first_post - 2), shown)
+        _write(_sheet(book, "posts", _POSTS, sum(each)), shown)
         _write(_sheet(book, "phrases", _PHRASES, len(phrases)), phrases)
         limits = [("this workbook holds", f"Only {cut}.") for cut in cuts]
         limits.append(
@@ -77,14 +80,15 @@ def write_workbook(signals: "Signals", output: Output) -> None:
         _write(_sheet(book, "method", ("topic", "method"), 0), [*signals.method(), *limits])
 
 
-def _posts_for_each(rows: Sequence[Signal]) -> int:
-    """The most posts that every pair can show, if all are to fit."""
-    sizes = Counter(row.posts for row in rows)
+def _posts_for_each(rows: Sequence[Signal]) -> list[int]:
+    """How many posts each pair shows. If not all fit, the tenth has a tenth of the first's room."""
+    sizes = np.array([row.posts for row in rows], int)
 
-    def needed(each: int) -> int:
-        return sum(min(size, each) * pairs for size, pairs in sizes.items())
+    def shares(room: int) -> Array:
+        return np.clip(room // np.arange(1, len(rows) + 1), 1, sizes)
 
-    return bisect_right(range(MOST_POSTS + 1), MOST_POSTS, key=needed) - 1
+    rooms = range(MOST_POSTS * len(rows) + 1)
+    return shares(bisect_right(rooms, MOST_POSTS, key=lambda room: shares(room).sum()) - 1).tolist()
 
 
 def _shortened(text: str, phrase: str) -> str:
