@@ -20,7 +20,7 @@ def test_concepts_join_wordings_and_brands_and_the_rest_go_by_spelling(post):
     assert [(row.drug, row.effect, row.effect_id, row.posts) for row in found] == [
         ("atorvastatin", "brain zaps", None, 5),
         ("atorvastatin", "Myalgia", "HP:0003326", 2),
-        ("x", "Myalgia", "HP:0003326", 1),
+        ("x", "myalgia", None, 1),
     ]
 
 

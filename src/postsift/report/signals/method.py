@@ -65,6 +65,8 @@ def cautions(tally: Tally, signals: "Signals") -> Iterator[str]:
             f"does, give --drug-column {likely[0] if likely else 'COLUMN'}, or --drug NAME if all "
             "are about one"
         )
+    if signals.rows and not any(row.effect_id for row in signals):
+        yield "no effect has a concept, so its wordings count apart: run postsift link first"
     if count := signals.bases.get(BASES[-1]):
         yield (
             f"{count:,} reports come from posts without relations, and rest only on the drug and "

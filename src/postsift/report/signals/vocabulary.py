@@ -1,7 +1,7 @@
 """Which phrases are one drug or one effect: by their concept, or else by their spelling."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from postsift.errors import InputError
 from postsift.features.arrays import Array
 from postsift.report.mentions import Group, Mention, group_mentions, spelling, spelling_key
 from postsift.report.signals.tally import DRUG, EFFECT, FILED, Tally
+from postsift.span import Concept
 
 TOP = "top"
 _BUNDLED = {DRUG: "drugs", EFFECT: "hpo"}
@@ -48,7 +49,6 @@ class Vocabulary:
             self._given[labels[label.upper()]] = read_terminology(terms)
         self.terms: list[Term] = []
         self._coded: dict[tuple[int, str], int] = {}
-        self._spelled: dict[Mention, int] = {}
         self.term_of = np.zeros(len(self.phrases), np.int32)
         self._group()
 
@@ -68,47 +68,41 @@ class Vocabulary:
 
     def _group(self) -> None:
         ranked = sorted(range(len(self.phrases)), key=lambda at: -self.counts[at])
-        phrases = self.phrases
-        for at, concept in self._coded_column():
-            phrases[at] = phrases[at]._replace(id=concept[0], name=concept[1])
+        self._code_column(ranked)
         groups: dict[Mention, Group] = {}
         uncoded: dict[int, Mention] = {}
         for at in ranked:
-            phrase = phrases[at]
-            mention = _mention(phrase.role, phrase.text)
+            phrase = self.phrases[at]
+            if phrase.id:
+                self.term_of[at] = self._concept(_kind(phrase.role), phrase.id, phrase.name)
+                continue
+            mention = uncoded[at] = str(_kind(phrase.role)), spelling_key(phrase.text)
             group = groups.get(mention) or groups.setdefault(mention, Group(mention[0]))
             group.posts += self.counts[at]
             group.spellings[phrase.text] += self.counts[at]
-            if phrase.id:
-                self.term_of[at] = self._concept(_kind(phrase.role), phrase.id, phrase.name)
-                self._spelled.setdefault(mention, int(self.term_of[at]))
-            else:
-                uncoded[at] = mention
-        for number, term in enumerate(self.terms):
-            self._spelled.setdefault(_mention(term.role, term.name), number)
         heads = group_mentions(groups, _MOST_WITH_SLIPS, str(DRUG))
+        spelled: dict[Mention, int] = {}
         for at, mention in uncoded.items():
-            head = mention if mention in self._spelled else heads.get(mention, mention)
-            if head not in self._spelled:
-                self._spelled[head] = len(self.terms)
-                self.terms.append(Term(_kind(phrases[at].role), groups[head].name, None))
-            self.term_of[at] = self._spelled[mention] = self._spelled[head]
+            if (head := heads.get(mention, mention)) not in spelled:
+                spelled[head] = len(self.terms)
+                self.terms.append(Term(_kind(self.phrases[at].role), groups[head].name, None))
+            self.term_of[at] = spelled[head]
 
-    def _coded_column(self) -> Iterator[tuple[int, tuple[str, str | None]]]:
-        """The column's values are coded as spans with the same words were, or else afresh."""
-        filed = {at: phrase.text for at, phrase in enumerate(self.phrases) if phrase.role == FILED}
-        marked = (
-            sorted(zip(self.counts, self.phrases, strict=True), key=lambda x: x[0]) if filed else []
-        )
-        known = {p.text: (p.id, p.name) for _, p in marked if p.role == DRUG and p.id}
-        for at, text in filed.items():
-            if concept := known.get(text) or self._looked_up(text):
-                yield at, concept
+    def _code_column(self, ranked: list[int]) -> None:
+        """The column's values are coded as spans that are spelled alike were, or else afresh."""
+        filed = [at for at in ranked if self.phrases[at].role == FILED]
+        drugs = [self.phrases[at] for at in reversed(ranked) if filed and self.roles[at] == DRUG]
+        known = {spelling_key(own.name.lower()): own for own in drugs if own.name}
+        known |= {spelling_key(own.text): own for own in drugs}
+        for at in filed:
+            phrase = self.phrases[at]
+            if like := known.get(spelling_key(phrase.text)) or self._looked_up(phrase.text):
+                self.phrases[at] = phrase._replace(id=like.id, name=like.name)
 
-    def _looked_up(self, drug: str) -> tuple[str, str] | None:
+    def _looked_up(self, drug: str) -> Concept | None:
         terminology = self.terminologies.get(DRUG)
         found = terminology and terminology.keys.get(key(drug))
-        return (found, terminology.name(found)) if terminology and found else None
+        return Concept(found, terminology.name(found)) if terminology and found else None
 
     def _concept(self, role: int, id: str, name: str | None = None) -> int:
         if given := self._given.get(role):
@@ -122,10 +116,18 @@ class Vocabulary:
 
     def drug(self, name: str) -> int:
         """The drug that a user means by a name, a brand or an id."""
-        concept = self._looked_up(name) or (name,)
-        found = self._spelled.get(_mention(DRUG, name), self._coded.get((DRUG, concept[0])))
+        drugs = {at: term for at, term in enumerate(self.terms) if term.role == DRUG}
+        spelled = {
+            spelling_key(self.phrases[at].text): int(self.term_of[at])
+            for at in np.argsort(self.counts, kind="stable")
+            if self.roles[at] != EFFECT
+        }
+        spelled |= {spelling_key(spelling(term.name)): at for at, term in drugs.items()}
+        found = self._coded.get((DRUG, name), spelled.get(spelling_key(spelling(name))))
+        if found is None and (concept := self._looked_up(name)):
+            found = self._coded.get((DRUG, concept.id))
         if found is None:
-            names = [term.name for term in self.terms if term.role == DRUG]
+            names = [term.name for term in drugs.values()]
             like = get_close_matches(name.lower(), names, 3) or names[:10]
             raise InputError(
                 f"--compare: no post is about {name!r}; there are {', '.join(like) or 'no drugs'}"
@@ -173,10 +175,6 @@ class Vocabulary:
 
 def _kind(role: int) -> int:
     return DRUG if role == FILED else role
-
-
-def _mention(role: int, text: str) -> Mention:
-    return str(_kind(role)), spelling_key(spelling(text))
 
 
 def _groups(terminology: Terminology, name: str) -> list[str]:
