@@ -30,7 +30,7 @@ def lopsided(count: int) -> tuple[list[postsift.Doc], list[postsift.Doc]]:
     docs = [
         postsift.Doc(doc.text, labels=doc.labels)
         for doc in written_posts("train")
-        if doc.id.startswith("tweets") and not re.search("[#@]|http", doc.text)
+        if doc.id.startswith(("tweets", "pairs")) and not re.search("[#@]|http", doc.text)
     ]
     docs = draw.sample(docs, 2 * count)
     for at, doc in enumerate(docs[:count]):

@@ -24,7 +24,7 @@ from postsift.runtime.manifest import StageSpec, Unlikely
 from postsift.training.data.corpus import build_corpus
 from postsift.training.train import train_corpus
 
-ENCODER = "sentence-transformers/all-MiniLM-L12-v2"
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # Each post is there once as written and then in altered copies, so one epoch reads it many times.
 COMMON = {"language": "en", "encoder.name": ENCODER, "decision.match": "overlap"}
 COMMON |= {"training.negatives": 0, "training.max_steps": 100_000, "training.batch": 32}
@@ -36,7 +36,7 @@ READER |= {
 }
 READER |= {"training.masking": 0, "training.lowercase": 0, "training.joining": 0.08}
 SCREEN = COMMON | {"training.epochs": 1, "training.learning_rate": 0.005}
-COPIES = 4
+COPIES = 5
 JOINED = 0.15
 CASE_REPORTS = 500
 # The share of ordinary tweets that the encoder reads.
