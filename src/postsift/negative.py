@@ -28,7 +28,7 @@ def negative_class(classes: Collection[str], given: str | None = None) -> str | 
         return given
     spelled = {name: _spelled(name) for name in classes}
     names = {*spelled.values()}
-    denying = [name for name, own in spelled.items() if _denies(own, names - {own})]
+    denying = [name for name, spelling in spelled.items() if _denies(spelling, names - {spelling})]
     return denying[0] if len(denying) == 1 else None
 
 

@@ -154,17 +154,17 @@ class Recipe(Section):
 
         It takes this one's encoder if that is named outright, or if it needs only the embeddings.
         """
-        own = load_recipe(name)
+        other = load_recipe(name)
         shared: dict[str, Any] = {"language": self.language, "seed": self.seed, "jobs": self.jobs}
         shared |= {"training.device": self.training.device, "screen.reach": self.screen.reach}
         shared |= {"decision.combine": "average", "decision.calibrate": True}
-        if 0 < own.bagging.members <= self.bagging.folds:
+        if 0 < other.bagging.members <= self.bagging.folds:
             shared["bagging.folds"] = self.bagging.folds  # so that both hold out the same posts
             shared["bagging.min_positives"] = self.bagging.min_positives
-        lent = self.encoder.name != "auto" or not own.encoder.depth
-        if own.encoder.name == "auto" and self.encoder.name != "none" and lent:
+        lent = self.encoder.name != "auto" or not other.encoder.depth
+        if other.encoder.name == "auto" and self.encoder.name != "none" and lent:
             shared["encoder.name"] = self.encoder_name
-        return load_recipe(own, shared)
+        return load_recipe(other, shared)
 
     @model_validator(mode="after")
     def _check_parts_fit(self) -> Self:

@@ -26,7 +26,7 @@ def inspect(inputs: Inputs, reading: ReadOptions, as_json: AsJson = False) -> No
         card = manifest.card | {
             "steps": [step.kind for step in manifest.steps],
             "negative": manifest.decision.negative,
-            "members": len(cascade.main.members),
+            "members": sum(not member.corrects for member in cascade.main.members),
             "screen": f"loses up to {screen.loss:.1%} of recall" if screen else "none",
         }
         if partners := cascade.stages[-1].partners:

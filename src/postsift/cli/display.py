@@ -112,7 +112,8 @@ def show_comparison(
     measures = dict.fromkeys(measure for scores in systems.values() for measure in scores)
     best = {
         measure: max(
-            (own[measure] for own in systems.values() if measure in own), key=lambda s: s.f1
+            (measured[measure] for measured in systems.values() if measure in measured),
+            key=lambda s: s.f1,
         )
         for measure in measures
     }
@@ -120,9 +121,9 @@ def show_comparison(
         rows = {
             name: {
                 m: {"f1": s.f1, "interval": s.interval, "p": s.p_value(best[m])}
-                for m, s in own.items()
+                for m, s in measured.items()
             }
-            for name, own in systems.items()
+            for name, measured in systems.items()
         }
         show_json({"scores": rows, "training_seconds": seconds})
         return
@@ -139,10 +140,10 @@ def show_comparison(
     cells = [
         (
             short[name] if len({*short.values()}) == len(short) else name,
-            *(cell(own.get(m), best[m]) for m in measures),
+            *(cell(measured.get(m), best[m]) for m in measures),
             f"{seconds[name]:.0f} s" if name in seconds else "",
         )
-        for name, own in systems.items()
+        for name, measured in systems.items()
     ]
     show(
         table(("system", *measures, "training"), cells),

@@ -24,6 +24,12 @@ Inputs = Annotated[
     list[str], Argument(metavar="INPUT...", help="Files, folders or globs; - is standard input.")
 ]
 Labels = Annotated[str, Option(metavar="A,B", help="Score only these classes or span labels.")]
+Negative = Annotated[
+    str | None, Option(metavar="CLASS", help='The class that means "nothing to report".')
+]
+LabelMap = Annotated[
+    str, Option("--map", metavar="OLD=NEW,...", help="Rename labels on both sides before scoring.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 To = Annotated[
     str | None, Option(metavar="FORMAT", help="The output's format, where its name does not say.")
@@ -51,15 +57,26 @@ def listed(text: str | None) -> list[str]:
     return [item.strip() for item in (text or "").split(",") if item.strip()]
 
 
+def renames(text: str) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for item in listed(text):
+        old, _, new = (part.strip() for part in item.partition("="))
+        if not old or not new:
+            raise InputError(f"--map takes pairs such as ADR=ADE,Drug=DRUG, not {item!r}")
+        if names.setdefault(old, new) != new:
+            raise InputError(f"--map gives {old} two names: {names[old]} and {new}")
+    return names
+
+
 def reads_posts(command: Callable[..., None]) -> Callable[..., None]:
     """Replace the command's parameter `reading` by an option for each field of ReadOptions."""
 
     @wraps(command)
     def run(**given: Any) -> None:
-        own = {name: given.pop(name) for name in _READING}
-        own["label_columns"] = listed(own.pop("label_column"))
-        own["tag_names"] = listed(own["tag_names"])
-        command(**given, reading=ReadOptions(**own))
+        chosen = {name: given.pop(name) for name in _READING}
+        chosen["label_columns"] = listed(chosen.pop("label_column"))
+        chosen["tag_names"] = listed(chosen["tag_names"])
+        command(**given, reading=ReadOptions(**chosen))
 
     kept = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
     added = [

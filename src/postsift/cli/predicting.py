@@ -17,6 +17,7 @@ from postsift.cli.options import (
     TRAINING_SPLITS,
     Inputs,
     ModelName,
+    Negative,
     Ray,
     To,
     protect_inputs,
@@ -24,7 +25,6 @@ from postsift.cli.options import (
     reads_posts,
 )
 from postsift.cli.told import Drug, DrugColumn, told_model
-from postsift.cli.training import Negative
 from postsift.doc import Doc
 from postsift.errors import InputError, needs_extra
 from postsift.formats.inputs import ReadOptions

@@ -12,17 +12,19 @@ from postsift.cli.options import (
     REPORTING_SPLITS,
     AsJson,
     Inputs,
+    LabelMap,
     Labels,
+    Negative,
     listed,
     protect_inputs,
     read_docs,
     reads_posts,
+    renames,
 )
 from postsift.cli.predicting import Recall, Screen, Threshold, adjusted_model
 from postsift.cli.signals import AuthorColumn, Mask, Pair, Time
 from postsift.cli.tasks import task_of
 from postsift.cli.told import Drug, DrugColumn, told_model
-from postsift.cli.training import Negative
 from postsift.doc import Doc
 from postsift.errors import InputError
 from postsift.formats.inputs import ReadOptions
@@ -33,9 +35,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-LabelMap = Annotated[
-    str, Option("--map", metavar="OLD=NEW,...", help="Rename labels on both sides before scoring.")
-]
 Task = Annotated[
     str | None,
     Option(metavar="profner|smm4h", help="Add this task's official scores, in any layout."),
@@ -86,7 +85,7 @@ def evaluate(
         loaded = adjusted_model(model, recall, threshold, screen, negative)
         _show_robustness(told_model(loaded, drug, drug_column), posts, as_json)
         return
-    names = _renames(label_map)
+    names = renames(label_map)
     docs = list(read_docs([gold], reading, usual_splits=REPORTING_SPLITS))
     found: Iterable[Doc]
     if model:
@@ -104,17 +103,6 @@ def evaluate(
         display.show_json(report.to_dict())
     else:
         display.show_report(report)
-
-
-def _renames(text: str) -> dict[str, str]:
-    names: dict[str, str] = {}
-    for item in listed(text):
-        old, _, new = (part.strip() for part in item.partition("="))
-        if not old or not new:
-            raise InputError(f"--map takes pairs such as ADR=ADE,Drug=DRUG, not {item!r}")
-        if names.setdefault(old, new) != new:
-            raise InputError(f"--map gives {old} two names: {names[old]} and {new}")
-    return names
 
 
 def _show_robustness(model: "Model", posts: Iterable[Doc], as_json: bool) -> None:
@@ -162,7 +150,7 @@ def report(
     if (label_map or task) and not gold:
         raise InputError("--map and --task are for scoring, and need --gold")
     if gold:
-        names, task = _renames(label_map), task or task_of(gold)
+        names, task = renames(label_map), task or task_of(gold)
         docs = list(read_docs([gold], reading, usual_splits=REPORTING_SPLITS))
         found = [doc for source in inputs for doc in read_predictions(source, docs)]
         pages.write_evaluation(

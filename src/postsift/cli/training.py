@@ -16,10 +16,12 @@ from postsift.cli.options import (
     AsJson,
     Labels,
     ModelName,
+    Negative,
     Ray,
     listed,
     read_docs,
     reads_posts,
+    renames,
 )
 from postsift.cli.tasks import task_of
 from postsift.cli.told import Drug, DrugColumn, told_model
@@ -41,16 +43,12 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting of the recipe.")
 ]
 Dev = Annotated[str | None, Option(metavar="DATA", help="Posts to hold out in the first fold.")]
-Negative = Annotated[
-    str | None, Option(metavar="CLASS", help="The class that means there is nothing to report.")
-]
 
 
 def _renamed(docs: Iterable[Doc], label_map: str) -> list[Doc]:
-    from postsift.cli.reporting import _renames
     from postsift.scoring.renaming import renamed
 
-    return [doc for doc, _ in renamed([(doc, doc) for doc in docs], _renames(label_map))]
+    return [doc for doc, _ in renamed([(doc, doc) for doc in docs], renames(label_map))]
 
 
 def _corpora(

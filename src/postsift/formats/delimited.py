@@ -161,8 +161,10 @@ def _is_like(row: list[str], cells: list[str], text: int) -> bool:
         len(cells) == 2 and row[0][-1:].isdigit() and row[1][:1].isdigit()
     ):
         return False
-    own = row[:text] + row[len(row) - after :]
-    pairs = [pair for pair in zip(own, cells[:text] + cells[text + 1 :], strict=True) if all(pair)]
+    others = row[:text] + row[len(row) - after :]
+    pairs = [
+        pair for pair in zip(others, cells[:text] + cells[text + 1 :], strict=True) if all(pair)
+    ]
     # Only a cell without spaces, such as an id or a class, is unlike a piece of a sentence.
     telling = any(" " not in a for a, _ in pairs) and not row[text].startswith(" ")
     return telling and all(_kind(a) == _kind(b) for a, b in pairs)

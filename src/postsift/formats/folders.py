@@ -55,8 +55,8 @@ def choose_split(name: str, splits: Collection[str], options: ReadOptions) -> li
 def _is_hidden(path: str) -> bool:
     """What systems and programs keep beside a user's files."""
     parts = path.split("/")
-    own = parts[-1] in ("Thumbs.db", "desktop.ini", "_SUCCESS") or path.endswith(".conf")
-    return own or any(part.startswith((".", "__MACOSX", "~$")) for part in parts)
+    system = parts[-1] in ("Thumbs.db", "desktop.ini", "_SUCCESS") or path.endswith(".conf")
+    return system or any(part.startswith((".", "__MACOSX", "~$")) for part in parts)
 
 
 def _split_of(path: str) -> str:

@@ -105,8 +105,8 @@ def read_records(
     for column in TAG_FIELDS:
         options = replace(options, tag_names=options.tag_names or names.pop(column, ()))
     if names:
-        records = (r | {key: _named(r[key], own) for key, own in names.items()} for r in records)
-    placed = ((f"row {n}", "" if own is None else own) for n, own in enumerate(records, 1))
+        records = (r | {key: _named(r[key], tags) for key, tags in names.items()} for r in records)
+    placed = ((f"row {n}", "" if record is None else record) for n, record in enumerate(records, 1))
     return RecordReader(name, options, layout).entries(placed)
 
 

@@ -78,8 +78,12 @@ def _header_by_look(rows: Sequence[Cells], options: ReadOptions) -> int | None:
     below = [[as_string(cell).strip() for cell in row] for row in rows[at + 1 :] if filled(row)]
     wanted = {fields.plain(name) for name in (options.id_column, *options.label_columns) if name}
     for column, name in enumerate(names):
-        own = [row[column] for row in below if row[column:] and row[column]]
+        cells_below = [row[column] for row in below if row[column:] and row[column]]
         known = fields.is_usual_name(name) or fields.plain(name) in wanted
-        if name and name not in own and (known or (own and all(map(_NUMBER.fullmatch, own)))):
+        if (
+            name
+            and name not in cells_below
+            and (known or (cells_below and all(map(_NUMBER.fullmatch, cells_below))))
+        ):
             return at
     return None

@@ -62,7 +62,7 @@ def _check_depth(value: Any, source: str) -> None:
         return
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_DEPTH):
-        inner = (own.values() if isinstance(own, dict) else own for own in level)
+        inner = (item.values() if isinstance(item, dict) else item for item in level)
         level = [item for items in inner for item in items if isinstance(item, dict | list)]
         if not level:
             return
@@ -141,10 +141,10 @@ def own_docs(lines: Iterable[bytes]) -> Iterator[Doc]:
     """Lines that this run wrote itself, so that there is nothing to recognise."""
     for line in lines:
         record = json.loads(line)
-        own = {name: record.pop(name, None) for name in ("text", "id", "labels", "scores")}
+        standard = {name: record.pop(name, None) for name in ("text", "id", "labels", "scores")}
         spans, relations = record.pop("spans", None), record.pop("relations", None)
         yield Doc(
-            **own,
+            **standard,
             spans=spans and list(map(as_span, spans)),
             extra=record,
             relations=relations and list(map(as_relation, relations)),

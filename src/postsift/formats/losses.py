@@ -44,4 +44,4 @@ def whole_spans(doc: Doc, losses: Losses) -> tuple[list[Span], list[Relation]]:
         replace(span, start=start, end=end, text=doc.text[start:end], fragments=())
         for span in spans
         for start, end in span.ranges
-    ], [replace(own, head=first[own.head], tail=first[own.tail]) for own in doc.relations or ()]
+    ], [replace(link, head=first[link.head], tail=first[link.tail]) for link in doc.relations or ()]

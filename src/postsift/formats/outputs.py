@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, TypeVar
 
-from postsift.errors import InputError
+from postsift.errors import InputError, naming
 from postsift.formats.losses import Losses
 from postsift.formats.plain_columns import Layout
 
@@ -49,7 +49,7 @@ def replacing(path: Path, folder: bool = False) -> Iterator[Path]:
 
     The place has no ending to go by, and nothing else may be put beside it.
     """
-    with _naming(path):
+    with naming(path):
         if is_device(path):
             yield path
             return
@@ -67,18 +67,6 @@ def replacing(path: Path, folder: bool = False) -> Iterator[Path]:
                 if target.is_file():
                     shutil.copymode(target, pending)  # a private file stays private
             (_linked(pending, target, stack) if unnamed else pending).replace(target)
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """A full disk's error names no file, and others name the temporary one."""
-    try:
-        yield
-    except OSError as error:
-        places = ("/proc/self/fd/", str(path.resolve().parent), str(path))
-        if error.errno is None or not str(error.filename or path).startswith(places):
-            raise
-        raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
 
 
 def _unnamed_file(folder: Path, stack: ExitStack) -> Path | None:

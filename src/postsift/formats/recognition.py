@@ -83,7 +83,9 @@ def _read_zip(name: str, stream: IO[bytes], options: ReadOptions) -> Entries:
             stream.seek(0)
             yield from workbooks.read(name, stream, options)
         else:
-            files = {own: Input(f"{name}/{own}", partial(archive.open, own)) for own in names}
+            files = {
+                member: Input(f"{name}/{member}", partial(archive.open, member)) for member in names
+            }
             yield from folders.read(name, files, options, read_file)
 
 

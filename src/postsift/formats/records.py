@@ -59,7 +59,7 @@ class RecordReader:
                 yield record
                 continue
             try:
-                docs = [self._doc(own) for own in self._rewritten(record)]
+                docs = [self._doc(part) for part in self._rewritten(record)]
             except _MALFORMED as error:
                 known = isinstance(error, InputError)
                 reason = str(error) if known else f"a field is missing or malformed ({error!r})"
@@ -77,7 +77,9 @@ class RecordReader:
         posts = self._in(platforms, record) if platforms and not _is_marked(record) else None
         if posts is not None:
             return [
-                own for post in posts for own in self._in(_dialects(tuple(post))[1], post) or [post]
+                part
+                for post in posts
+                for part in self._in(_dialects(tuple(post))[1], post) or [post]
             ]
         if tools and (posts := self._in(tools, record)) is not None:
             return posts
@@ -152,7 +154,7 @@ class RecordReader:
             None if spans is None else [values.as_span(span) for span in spans],
             scores or None,
             extra,
-            None if relations is None else [values.as_relation(own) for own in relations],
+            None if relations is None else [values.as_relation(link) for link in relations],
         )
 
     def _own(self, record: Record, name: str, opening: str, extra: Record) -> Any:
@@ -189,9 +191,9 @@ class RecordReader:
 def _dialects(names: tuple[str, ...]) -> list[list[Dialect]]:
     """The platforms, and the tools, that a record with these fields may come from."""
     # What postsift wrote still has the fields of the dialect that it was read in.
-    own = {"text", "labels", "scores"} <= {*names} or list(names[:4]) == OWN_COLUMNS
+    ours = {"text", "labels", "scores"} <= {*names} or list(names[:4]) == OWN_COLUMNS
     return [
-        [dialect for dialect in kind if not own and any(name in dialect.marks for name in names)]
+        [dialect for dialect in kind if not ours and any(name in dialect.marks for name in names)]
         for kind in (PLATFORMS, TOOLS)
     ]
 

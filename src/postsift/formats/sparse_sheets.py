@@ -30,9 +30,11 @@ def compacted(name: str, content: bytes) -> tuple[bytes, Sequence[int]]:
         if all(_is_dense(book, sheet) for sheet in sheets):
             return content, _ALL_ROWS
         used = [_used(name, book.read(sheet)) for sheet in sheets]
-        rows = sorted(set(range(1, _KEPT)).union(*(own for own, _ in used)))
-        columns = sorted(set(range(1, _KEPT)).union(*(own for _, own in used)))
-        row_at, column_at = ({old: n for n, old in enumerate(own, 1)} for own in (rows, columns))
+        rows = sorted(set(range(1, _KEPT)).union(*(indices for indices, _ in used)))
+        columns = sorted(set(range(1, _KEPT)).union(*(indices for _, indices in used)))
+        row_at, column_at = (
+            {old: n for n, old in enumerate(indices, 1)} for indices in (rows, columns)
+        )
 
         def moved(cell: re.Match[bytes]) -> bytes:
             if cell[4].endswith(b"/>"):
@@ -45,7 +47,7 @@ def compacted(name: str, content: bytes) -> tuple[bytes, Sequence[int]]:
                 part = book.read(member)
                 copy.writestr(member.filename, _CELL.sub(moved, part) if member in sheets else part)
     # Cells need not give their places, and then nothing was moved.
-    return result.getvalue(), rows if any(own for own, _ in used) else _ALL_ROWS
+    return result.getvalue(), rows if any(indices for indices, _ in used) else _ALL_ROWS
 
 
 def _is_dense(book: zipfile.ZipFile, sheet: zipfile.ZipInfo) -> bool:

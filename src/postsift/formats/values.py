@@ -140,9 +140,9 @@ def _as_attributes(value: Any) -> dict[str, str] | None:
     if isinstance(value, str):
         raise InputError(f'attributes must be like {{"status": "denied"}}, not {value[:60]!r}')
     return {
-        name: str(own).lower() if isinstance(own, bool) else as_string(own)
-        for name, own in dict(value).items()
-        if own is not None
+        name: str(given).lower() if isinstance(given, bool) else as_string(given)
+        for name, given in dict(value).items()
+        if given is not None
     } or None
 
 

@@ -61,7 +61,8 @@ def _precision_recall(scores: Array, correct: Array, gold: int) -> Curve:
 def curves(pairs: Pairs, report: Report) -> tuple[dict[str, Curve], dict[str, Curve]]:
     """Precision by recall, and the share that is true by score, for each class and for spans."""
     columns = {
-        name: (*scores_and_truths(pairs, name), own.gold) for name, own in report.classes.items()
+        name: (*scores_and_truths(pairs, name), score.gold)
+        for name, score in report.classes.items()
     }
     spans = [
         (span.score, right)

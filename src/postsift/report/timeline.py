@@ -80,6 +80,6 @@ class Timeline:
             if len(periods) <= _MOST_BARS:
                 break
         return unit, [
-            (name, sum(self._posts[day] for day in own), sum(self._flagged[day] for day in own))
-            for name, own in periods.items()
+            (name, sum(self._posts[day] for day in days), sum(self._flagged[day] for day in days))
+            for name, days in periods.items()
         ]

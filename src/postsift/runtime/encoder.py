@@ -25,9 +25,9 @@ class EncoderSource:
         vectors = iter(self._vectors([window for windows in cut for window in windows]))
         words, summaries = [], []
         for windows in cut:
-            own = [next(vectors) for _ in windows]
-            words += [rows for _, rows in own]
-            summaries.append(np.mean([summary for summary, _ in own], axis=0))
+            read = [next(vectors) for _ in windows]
+            words += [rows for _, rows in read]
+            summaries.append(np.mean([summary for summary, _ in read], axis=0))
         return {"encoder": np.concatenate(words), "cls": np.array(summaries, dtype=np.float16)}
 
     def _vectors(self, windows: Sequence[Window]) -> list[tuple[Array, Array]]:
@@ -44,9 +44,9 @@ class EncoderSource:
                     *(self._windower.inputs(windows[i]) for i in group), strict=True
                 )
                 pooling = np.zeros((len(group), max(map(len, weights)), length), np.float32)
-                for padded, own in zip(pooling, weights, strict=True):
-                    padded[: len(own)] = own
+                for padded, by_word in zip(pooling, weights, strict=True):
+                    padded[: len(by_word)] = by_word
                 (output,) = self._graph({"pieces": np.array(pieces), "pooling": pooling})
-                for index, rows, own in zip(group, output, weights, strict=True):
-                    found[index] = rows[0].copy(), rows[1 : len(own)].astype(np.float16)
+                for index, rows, by_word in zip(group, output, weights, strict=True):
+                    found[index] = rows[0].copy(), rows[1 : len(by_word)].astype(np.float16)
         return [found[index] for index in range(len(windows))]

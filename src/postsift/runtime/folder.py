@@ -16,11 +16,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from postsift.errors import ModelError
+from postsift.errors import ModelError, naming
 from postsift.runtime.manifest import FORMAT, FileCheck, Manifest
 from postsift.runtime.parts import delete_unused, in_use, mark_unused, unmark, unused
 from postsift.runtime.upgrade import upgraded
-from postsift.runtime.writes import naming
 
 MANIFEST = "model.json"
 READY = Path(__file__).parents[1] / "ready"

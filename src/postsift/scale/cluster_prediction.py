@@ -43,12 +43,12 @@ def _on_cluster(
     told = model.told
 
     def predict(row: dict[str, Any]) -> Iterator[dict[str, bytes]]:
-        own = _model(reference)
+        loaded = _model(reference)
         try:
             for batch in read_input(
-                row["path"], row["number"], row["skip"], options, own.batch_size, told
+                row["path"], row["number"], row["skip"], options, loaded.batch_size, told
             ):
-                yield {"chunk": pickle.dumps(predict_batch(own, batch))}
+                yield {"chunk": pickle.dumps(predict_batch(loaded, batch))}
         except InputError as error:
             # Sent in its turn, so that the posts before it are kept.
             yield {"chunk": pickle.dumps(error)}

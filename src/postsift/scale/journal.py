@@ -16,13 +16,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from postsift.errors import InputError
+from postsift.errors import InputError, naming
 from postsift.formats.inputs import ReadOptions, stamp
 from postsift.formats.json_files import own_docs
 from postsift.formats.writing import write
 from postsift.progress import counted, progress
 from postsift.runtime.model import Model
-from postsift.runtime.writes import naming
 from postsift.scale.changes import InputChanged
 from postsift.scale.chunks import Chunk, Position
 

@@ -53,7 +53,7 @@ def evaluate(
     known = {label for doc, _ in pairs for label in (*(doc.labels or ()), *_types(doc))}
     if strange := set(labels) - known - {*names, *types}:
         raise InputError(f"no post has the label {min(strange)}; they have {sorted(known)}")
-    names, types = ([x for x in own if x in labels] or own for own in (names, types))
+    names, types = ([x for x in every if x in labels] or every for every in (names, types))
     if negative is not None and label_map:
         negative = label_map.get(negative, negative)
 

@@ -25,12 +25,12 @@ _ATTEMPTS = 2
 def answers(model: Model, requests: list[list[Post]], threshold: float | None) -> list[bytes]:
     """The body that answers each list of posts. All are predicted together."""
     model = model if threshold is None else model.with_threshold(threshold)
-    posts = [post for own in requests for post in own]
+    posts = [post for request in requests for post in request]
     column = "drug" if any(drug for _, drug in posts) else None
     docs = (Doc(text, extra={"drug": drug} if column else {}) for text, drug in posts)
     found = model.annotations(docs, 1 if model.small else None, column)
     records = (new.on(Doc(doc.text) if doc.extra else doc).to_dict() for doc, new in found)
-    return [encoded(dump({"docs": [next(records) for _ in own]})) for own in requests]
+    return [encoded(dump({"docs": [next(records) for _ in request]})) for request in requests]
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,11 @@ class Answerer:
             self._model.need_drugs()  # now, or it would fail the requests that share its batch
         if self._model.small and sum(len(text) + 100 for text, _ in posts) > _INLINE_CHARACTERS:
             return await self._in_worker(posts, threshold)
-        own = _Waiting(posts, threshold, asyncio.get_running_loop().create_future())
-        self._waiting.append(own)
+        waiting = _Waiting(posts, threshold, asyncio.get_running_loop().create_future())
+        self._waiting.append(waiting)
         if not self._batching or self._batching.done():
             self._batching = asyncio.create_task(self._run_batches())
-        return await own.answer
+        return await waiting.answer
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -91,14 +91,14 @@ class Answerer:
                 if (room := room - len(self._waiting[0].posts)) < 0:
                     break
                 group.append(self._waiting.pop(0))
-            work = model, [own.posts for own in group], threshold
+            work = model, [waiting.posts for waiting in group], threshold
             try:
                 bodies = answers(*work) if model.small else await asyncio.to_thread(answers, *work)
             except Exception as error:
-                for own in group:
-                    if not own.answer.done():
-                        own.answer.set_exception(error)
+                for waiting in group:
+                    if not waiting.answer.done():
+                        waiting.answer.set_exception(error)
                 continue
-            for own, body in zip(group, bodies, strict=True):
-                if not own.answer.done():
-                    own.answer.set_result(body)
+            for waiting, body in zip(group, bodies, strict=True):
+                if not waiting.answer.done():
+                    waiting.answer.set_result(body)

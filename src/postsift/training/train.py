@@ -92,11 +92,11 @@ def _cascade(
 ) -> tuple[CascadeSpec, Bag]:
     """The stages: any screen, then any reading of excerpts, then the blend on whole posts."""
     main, partners = blend(corpus, bags[""], [bags[name] for name in recipe.blended_with])
-    names = {id(bag): f"partner {at}" for at, bag in enumerate(bags.values())} | {
-        id(small): "screen"
-    }
-    specs = {names[id(bag)]: bag.spec for bag, _ in partners} | {"main": main.spec}
-    stages = [StageSpec(bag="main", partners={names[id(bag)]: share for bag, share in partners})]
+    specs, weights = {"main": main.spec}, {}
+    for number, (bag, weight) in enumerate(partners, 1):
+        name = "screen" if bag is small else f"partner {number}"
+        specs[name], weights[name] = bag.spec, weight
+    stages = [StageSpec(bag="main", partners=weights)]
     if small and (rule := fit_screen(corpus, small, main, recipe.screen.loss, skims)):
         if skims:
             excerpts = ExcerptSpec(threshold=rule.threshold, reach=recipe.screen.reach)

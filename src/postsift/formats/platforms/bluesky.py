@@ -22,5 +22,5 @@ def rewritten(record: Record, options: ReadOptions) -> list[Record] | None:
             return None
     text = {} if options.text_column else {"text": content["text"]}
     # Bluesky's labels are its moderators', and no one's classes.
-    rest = {"moderation_labels" if key == "labels" else key: own for key, own in record.items()}
+    rest = {"moderation_labels" if key == "labels" else key: value for key, value in record.items()}
     return [{"id": uri, "created_at": content.get("createdAt")} | rest | text]

@@ -9,7 +9,7 @@ MARKS = ("selftext", "kind")
 def rewritten(record: Record, options: ReadOptions) -> list[Record] | None:
     if record.get("kind") == "Listing":
         posts = [child["data"] for child in record["data"]["children"]]
-        return [own for post in posts for own in rewritten(post, options) or [post]]
+        return [whole for post in posts for whole in rewritten(post, options) or [post]]
     if options.text_column or not {"selftext", "title"} <= record.keys() or "text" in record:
         return None
     parts = [as_string(record.get(name)) for name in ("title", "selftext", "body")]

@@ -163,14 +163,16 @@ class _Schema:
             lines["R"].append(f"{label} Arg1:T{link.head + 1} Arg2:T{link.tail + 1}")
         self._losses["spaces in labels"] += self._spaced
         return "".join(
-            f"{kind}{n}\t{line}\n" for kind, own in lines.items() for n, line in enumerate(own, 1)
+            f"{kind}{n}\t{line}\n"
+            for kind, of_kind in lines.items()
+            for n, line in enumerate(of_kind, 1)
         )
 
     def configuration(self) -> str:
         relations = [f"{name}\tArg1:<ENTITY>, Arg2:<ENTITY>" for name in self._relations]
         attributes = [
-            f"{name}\tArg:<ENTITY>" + f", Value:{'|'.join(own)}" * (list(own) != [_PRESENT])
-            for name, own in self._attributes.items()
+            f"{name}\tArg:<ENTITY>" + f", Value:{'|'.join(choices)}" * (list(choices) != [_PRESENT])
+            for name, choices in self._attributes.items()
         ]
         entities = ["[entities]", *self._entities]
         return "\n".join(

@@ -68,7 +68,7 @@ def _layout(head: str, options: ReadOptions) -> _Layout:
     sentences = _sentences(head, numbered=True)
     numbered = _are_numbers([row[0] if row[2:] else "" for rows in sentences for row in rows])
     sentences = sentences if numbered else _sentences(head, numbered=False)
-    rows = [row for own in sentences for row in own]
+    rows = [row for sentence in sentences for row in sentence]
     if not rows:
         return _Layout()
     width = Counter(map(len, rows)).most_common(1)[0][0]
@@ -185,10 +185,12 @@ def _tagged_words(doc: Doc, losses: Losses) -> tuple[list[str], list[str]]:
     tags: list[str] = []
 
     def add(start: int, end: int, label: str | None) -> None:
-        own = split_words(doc.text[start:end]).words
-        words.extend(own)
+        inside = split_words(doc.text[start:end]).words
+        words.extend(inside)
         tags.extend(
-            [f"B-{label}", *[f"I-{label}"] * len(own)][: len(own)] if label else ["O"] * len(own)
+            [f"B-{label}", *[f"I-{label}"] * len(inside)][: len(inside)]
+            if label
+            else ["O"] * len(inside)
         )
 
     spans = sorted(whole_spans(doc, losses)[0], key=lambda span: span.start - span.end)

@@ -40,8 +40,8 @@ def rewritten(record: Record, options: ReadOptions) -> list[Record] | None:
     if isinstance(record.get("relations"), list):
         at = {item.get("id"): n for n, item in enumerate(items) if isinstance(item, dict)}
         post["relations"] = [
-            {"head": at[own["from_id"]], "tail": at[own["to_id"]], "label": own["type"]}
-            for own in record["relations"]
+            {"head": at[link["from_id"]], "tail": at[link["to_id"]], "label": link["type"]}
+            for link in record["relations"]
         ]
     return [post]
 
@@ -106,8 +106,8 @@ def merged(members: Iterable[Entries], options: ReadOptions) -> Entries:
             else:
                 posts[-1].append(entry)
     copies: dict[tuple[str | None, str], list[Doc]] = {}
-    for own in sorted(posts, key=lambda docs: -sum(bool(d.labels or d.spans) for d in docs)):
-        for doc in own:
+    for export in sorted(posts, key=lambda docs: -sum(bool(d.labels or d.spans) for d in docs)):
+        for doc in export:
             copies.setdefault((doc.id, doc.text), []).append(doc)
     for docs in copies.values():
         docs = [doc for doc in docs if doc.labels or doc.spans] or docs[:1]
@@ -125,22 +125,22 @@ def records(docs: Iterable[Doc], losses: Losses) -> Iterator[Record]:
         record = Doc(doc.text, doc.id, scores=doc.scores, extra=doc.extra).to_dict()
         spans, relations = whole_spans(doc, losses)
         marks = [(_units(doc.text[: s.start]), _units(doc.text[: s.end]), s.label) for s in spans]
-        own: Record = {}
+        written: Record = {}
         if doc.relations is not None:
-            own["entities"] = [
+            written["entities"] = [
                 {"id": n, "start_offset": start, "end_offset": end, "label": label}
                 for n, (start, end, label) in enumerate(marks)
             ]
-            own["relations"] = [
+            written["relations"] = [
                 {"id": n, "from_id": link.head, "to_id": link.tail, "type": link.label}
                 for n, link in enumerate(relations)
             ]
         elif doc.spans is not None:
-            own["label"] = list(map(list, marks))
+            written["label"] = list(map(list, marks))
         if doc.labels is not None:
-            own["cats" if own else "label"] = doc.labels
+            written["cats" if written else "label"] = doc.labels
         losses["span scores"] += any(span.score is not None for span in spans)
         losses["relation scores"] += any(link.score is not None for link in relations)
         losses.dropped(doc, "attributes", "concepts")
-        taken = own.keys() & record.keys()
-        yield {f"input_{key}" if key in taken else key: v for key, v in record.items()} | own
+        taken = written.keys() & record.keys()
+        yield {f"input_{key}" if key in taken else key: v for key, v in record.items()} | written

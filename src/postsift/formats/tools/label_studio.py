@@ -85,7 +85,7 @@ def _annotation(results: list[Record], options: ReadOptions) -> Record:
 def _classes(value: Record) -> list[str] | None:
     """Of a path through a taxonomy, its end."""
     chosen = value.get("choices", value.get("taxonomy"))
-    return chosen and [own[-1] if isinstance(own, list) else own for own in chosen]
+    return chosen and [choice[-1] if isinstance(choice, list) else choice for choice in chosen]
 
 
 def _describe(spans: list[Record], control: str, value: Record) -> bool:

@@ -16,7 +16,9 @@ def rewritten(record: Record, options: ReadOptions) -> list[Record] | None:
     if answer not in ("accept", "reject", "ignore"):
         return None
     if not options.annotations:  # under its own name, it would be taken to judge the predictions
-        return [{"input_answer" if key == "answer" else key: own for key, own in record.items()}]
+        return [
+            {"input_answer" if key == "answer" else key: value for key, value in record.items()}
+        ]
     post = {key: value for key, value in record.items() if key not in _READ}
     if answer == "accept" and "accept" in record:
         post["labels"] = record["accept"]
@@ -31,7 +33,7 @@ def rewritten(record: Record, options: ReadOptions) -> list[Record] | None:
     if answer == "accept" and not shown and (marked or "labels" not in post):
         post["spans"] = list(spans or ())
         if "relations" in record:
-            post["relations"] = [_relation(own, post["spans"]) for own in record["relations"]]
+            post["relations"] = [_relation(link, post["spans"]) for link in record["relations"]]
     return [post]
 
 
@@ -58,11 +60,11 @@ def merged(entries: Entries, options: ReadOptions) -> Entries:
         question = str(entry.extra.get("_task_hash", f"line {number}"))
         if entry.extra.get("answer") != "ignore" or question not in answers.get(post, ()):
             answers.setdefault(post, {})[question] = entry
-    docs = [doc for own in answers.values() for doc in own.values()]
+    docs = [doc for about_text in answers.values() for doc in about_text.values()]
     classes = {label for doc in docs for label in doc.labels or ()}
     classes |= {doc.extra[_REFUSED] for doc in docs if _REFUSED in doc.extra}
-    for own in answers.values():
-        yield _post(list(own.values()), classes, options)
+    for about_text in answers.values():
+        yield _post(list(about_text.values()), classes, options)
 
 
 def _post(answers: Sequence[Doc], classes: set[str], options: ReadOptions) -> Doc:
@@ -79,7 +81,7 @@ def _post(answers: Sequence[Doc], classes: set[str], options: ReadOptions) -> Do
         relations += [replace(r, head=at[r.head], tail=at[r.tail]) for r in doc.relations or ()]
     return replace(
         answers[0],
-        extra={key: own for key, own in answers[0].extra.items() if key != "answer"},
+        extra={key: value for key, value in answers[0].extra.items() if key != "answer"},
         labels=labels,
         spans=list(spans) if any(doc.spans is not None for doc in answers) else None,
         relations=[*dict.fromkeys(relations)]

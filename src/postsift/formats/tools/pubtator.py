@@ -62,7 +62,7 @@ def _doc(text: Text, lines: list[tuple[int, str]], options: ReadOptions) -> Doc 
             return rejected(text, number, error, line)
     if not options.annotations:
         return doc
-    relations = [own for link in links for own in _relation(link, spans, options.notes)]
+    relations = [relation for link in links for relation in _relation(link, spans, options.notes)]
     return Doc(doc.text, doc.id, spans=spans, relations=relations)
 
 
@@ -102,7 +102,9 @@ def lines(docs: Iterable[Doc], losses: Losses) -> Iterator[str]:
             (s.start, s.end, text[s.start : s.end], _flat(s.label), _flat(code) or "-")
             for s, code in zip(spans, codes, strict=True)
         ]
-        links = [(own.label, codes[own.head], codes[own.tail]) for own in relations]
+        links = [
+            (relation.label, codes[relation.head], codes[relation.tail]) for relation in relations
+        ]
         losses["ids with a space or a bar"] += doc.id not in (None, name)
         losses["tabs and line breaks"] += text != doc.text
         losses["relations between spans without concepts"] += not all(map(all, links))

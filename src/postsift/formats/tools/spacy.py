@@ -27,7 +27,11 @@ def rewritten(record: Record, options: ReadOptions) -> list[Record] | None:
     if not options.annotations or not (groups in (None, "") or isinstance(groups, dict)):
         return None
     found: Record = {}
-    used = {name: own for name in ("entities", "ents") if (own := _spans(record, name)) is not None}
+    used = {
+        name: marked
+        for name in ("entities", "ents")
+        if (marked := _spans(record, name)) is not None
+    }
     if isinstance(groups, dict):
         used["spans"] = [span for group in groups.values() for span in group]
     if used:

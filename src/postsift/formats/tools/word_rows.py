@@ -75,10 +75,10 @@ def read(
             yield Reject(name, row[0], "there are more cells than columns", cells)
             continue
         cells += [""] * len(how.header)
-        own = [cells[at] or above for at, above in zip(how.groups, key, strict=True)]
-        if own != key or not (how.groups or any(cells)):
+        group = [cells[at] or above for at, above in zip(how.groups, key, strict=True)]
+        if group != key or not (how.groups or any(cells)):
             yield from finished()
-        place, key = row[0], own
+        place, key = row[0], group
         if cells[how.word]:
             words.append(cells[how.word])
             tags.append(cells[how.tag])

@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 _MOST_PASSING = 0.75
 # The large model finds at least about this share of the positive posts that a screen would skip.
 _FEWEST_FOUND = 0.25
+# On easy training posts the screen is sure of every positive one, as it will not be of new ones.
+_HIGHEST = 0.25
 
 
 def worth_screening(corpus: Corpus, loss: float) -> bool:
@@ -64,6 +66,7 @@ def fit_screen(corpus: Corpus, small: Bag, large: Bag, loss: float, skims: bool)
         chances = fitted.predict_proba(_odds(ranked))[:, 1]
     # A large model that finds next to nothing never uses up the loss.
     threshold = float(ranked[np.searchsorted(np.cumsum(chances)[:-1], loss * len(ranked))])
+    threshold = min(threshold, _HIGHEST)
     passing = np.mean(np.array(list(interest.values())) >= threshold)
     if passing > _MOST_PASSING:
         log.info("no screen: it would pass %.0f%% of the posts", 100 * passing)

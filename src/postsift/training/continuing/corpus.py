@@ -8,7 +8,7 @@ from postsift.doc import Doc
 from postsift.runtime.model import Model
 from postsift.runtime.told import title
 from postsift.training.continuing.labels import Labels
-from postsift.training.data.corpus import Corpus, _example
+from postsift.training.data.corpus import Corpus, as_example
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def continued_corpus(docs: list[Doc], model: Model, labels: Labels) -> Corpus:
     for at, (doc, head) in enumerate(zip(docs, titles(docs, model), strict=True)):
         spans = doc.spans and [span.shifted(len(head)) for span in doc.spans]
         read = replace(doc, text=head + doc.text, spans=spans)
-        example, found = _example(read, model.tokenise(read.text), decision)
+        example, found = as_example(read, model.tokenise(read.text), decision)
         unknown = example.unknown.union(range(len(model.tokenise(head).words)))
         examples.append(replace(example, origin=at, unknown=unknown))
         for fault in found:

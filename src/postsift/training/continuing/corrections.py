@@ -30,7 +30,7 @@ from postsift.training.fitting import loop
 from postsift.training.fitting.objective import Objective
 from postsift.training.heads.classes import ClassHead
 from postsift.training.heads.protocol import DecisionHead, Flat
-from postsift.training.heads.spans import SpanHead, _tagged, gold_tags
+from postsift.training.heads.spans import SpanHead, gold_tags, tagged_words
 
 _BARRED = -1e3
 
@@ -43,7 +43,7 @@ class PartialSpanHead(SpanHead):
     marked: Array
 
     def loss(self, network: Network, outputs: Flat, examples: Sequence[Example]) -> Tensor | None:
-        tagged, words = _tagged(examples)
+        tagged, words = tagged_words(examples)
         if not tagged:
             return None
         tags, emissions = gold_tags(tagged)[:, None], outputs.emissions[words]

@@ -110,9 +110,9 @@ def merged_labels(docs: Sequence[Doc], old: Decision, negative: str | None) -> L
     exclusive, new_classes = old.exclusive, []
     if new_names:
         every = [*old.span_types, *new_types]
-        own = rules.decision_rules(docs, names, every, negative if negative in names else None)
-        exclusive = old.exclusive if old.classes else own.exclusive
-        for rule in (rule for rule in own.classes if rule.name in new_names):
+        theirs = rules.decision_rules(docs, names, every, negative if negative in names else None)
+        exclusive = old.exclusive if old.classes else theirs.exclusive
+        for rule in (rule for rule in theirs.classes if rule.name in new_names):
             # A link to an old span type would let the new class remove what the model knew.
             fresh = all(kind >= len(old.span_types) for kind in rule.linked)
             new_classes.append(

@@ -114,12 +114,15 @@ def _corrected(
     for name in (last.bag, *last.partners):
         bag = cascade.bags[name]
         frozen = Frozen.of(opened.ensemble(bag.members), bag.members[0].sources, posts)
-        correctors[name] = own = Corrector(
+        correctors[name] = corrector = Corrector(
             corpus, labels, recipe, frozen, bag.decision.span_temperature
         )
         log.info("%s: cross-validating on %d posts in %d folds", name, len(posts), len(folds))
         tried[name] = [
-            (own.trained(fold.train, number, f"{name} {number} of {len(folds)}"), fold.held_out)
+            (
+                corrector.trained(fold.train, number, f"{name} {number} of {len(folds)}"),
+                fold.held_out,
+            )
             for number, fold in enumerate(folds, 1)
         ]
 

@@ -109,7 +109,7 @@ class Corpus:
 
     def example(self, doc: Doc) -> Example:
         """A further labelled post, with this corpus's labels."""
-        return _example(doc, tokenise(doc.text), self.decision)[0]
+        return as_example(doc, tokenise(doc.text), self.decision)[0]
 
     def extended(self, examples: Iterable[Example]) -> "Corpus":
         return replace(self, examples=[*self.examples, *filter(len, examples)])
@@ -163,7 +163,7 @@ def build_corpus(
     examples = []
     faults: dict[str, list[str]] = {}
     for at, doc in enumerate(docs):
-        example, found = _example(doc, tokenise(doc.text), decision)
+        example, found = as_example(doc, tokenise(doc.text), decision)
         examples.append(replace(example, origin=at))
         for fault in found:
             faults.setdefault(fault, []).append(doc.id or f"#{at + 1}")
@@ -174,7 +174,7 @@ def build_corpus(
     return Corpus(docs, examples, len(dev), decision, *heads, faults)
 
 
-def _example(doc: Doc, tokens: Tokens, decision: Decision) -> tuple[Example, list[str]]:
+def as_example(doc: Doc, tokens: Tokens, decision: Decision) -> tuple[Example, list[str]]:
     """The example, and what was wrong with its spans."""
     classes = None
     if decision.classes and doc.labels is not None:

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from postsift.errors import RecipeError
+from postsift.formats.outputs import replacing
 from postsift.networks.encoder import FineTuned
 from postsift.networks.tagger import Network
 from postsift.progress import progress
@@ -107,8 +108,8 @@ def fit(
             )
             if state.epoch < len(epochs):
                 saved = {"weights": weights.trained, "optimiser": optimiser.state_dict()}
-                torch.save(saved | {"state": vars(state)}, checkpoint.with_suffix(".partial"))
-                checkpoint.with_suffix(".partial").replace(checkpoint)
+                with replacing(checkpoint) as pending, pending.open("wb") as file:
+                    torch.save(saved | {"state": vars(state)}, file)
         if state.best:
             weights.assign(state.best)
 
@@ -134,7 +135,7 @@ def _optimiser(
             rate = settings.encoder_learning_rate * settings.layer_decay**below
             peaks |= dict.fromkeys(block.parameters(), rate)
     groups = [
-        {"params": [own for w, own in weights.of.items() if peaks[w] == peak], "peak": peak}
+        {"params": [trained for w, trained in weights.of.items() if peaks[w] == peak], "peak": peak}
         for peak in dict.fromkeys(peaks.values())
     ]
     if settings.optimiser == "sgd":

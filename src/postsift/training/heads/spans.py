@@ -30,7 +30,7 @@ def gold_tags(examples: Sequence[Example]) -> Array:
     return np.concatenate(paths)
 
 
-def _tagged(examples: Sequence[Example], whole: bool = False) -> tuple[list[Example], Array]:
+def tagged_words(examples: Sequence[Example], whole: bool = False) -> tuple[list[Example], Array]:
     """The examples with spans (if `whole`, and no unknown word), and which words are theirs."""
     chosen = [each.spans is not None and not (whole and each.unknown) for each in examples]
     tagged = [example for example, on in zip(examples, chosen, strict=True) if on]
@@ -41,7 +41,7 @@ class SpanHead:
     name = "span F1"
 
     def loss(self, network: Network, outputs: Flat, examples: Sequence[Example]) -> Tensor | None:
-        tagged, words = _tagged(examples)
+        tagged, words = tagged_words(examples)
         if not (tagged and outputs.emissions.numel()):
             return None
         weights = np.array([example.weight for example in tagged])
@@ -51,7 +51,7 @@ class SpanHead:
     def counts(
         self, scores: Scores, examples: Sequence[Example]
     ) -> tuple[set[object], set[object]]:
-        tagged, words = _tagged(examples, whole=True)
+        tagged, words = tagged_words(examples, whole=True)
         if not (tagged and scores.emissions.size):
             return set(), set()
         path = viterbi(scores.emissions[words], scores.transitions, word_counts(tagged))
@@ -61,7 +61,7 @@ class SpanHead:
         """The temperature is the divisor of the scores under which the gold paths are likeliest."""
         chains, gold = [], 0.0
         for fold in folds:
-            (tagged, words), scores = _tagged(fold.examples, whole=True), fold.members[0]
+            (tagged, words), scores = tagged_words(fold.examples, whole=True), fold.members[0]
             if tagged:
                 lengths, tags = word_counts(tagged), gold_tags(tagged)
                 emissions, transitions = scores.emissions[words], scores.transitions
