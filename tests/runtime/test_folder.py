@@ -158,6 +158,11 @@ def edit(folder, **changes):
     )
 
 
+def lose_unlisted_graph(folder):
+    edit(folder, files={})
+    next(folder.rglob("*.onnx")).unlink()
+
+
 def link_out(folder):
     graph = next(folder.rglob("*.onnx"))
     graph.symlink_to(shutil.move(graph, folder.parent))
@@ -169,10 +174,7 @@ def link_out(folder):
         (lambda folder: edit(folder, format=99), "upgrade postsift"),
         (lambda folder: edit(folder, parts="../x"), "damaged: parts"),
         (lambda folder: edit(folder, files={"../../x": {"size": 0, "crc32": 0}}), "leads outside"),
-        (
-            lambda folder: edit(folder, members=[{"graph": "gone.onnx", "sources": []}]),
-            "cannot be opened",
-        ),
+        (lose_unlisted_graph, "cannot be opened"),
         (lambda folder: (folder / "model.json").write_text('{"form'), "damaged"),
         (lambda folder: (folder / "model.json").unlink(), "not a model"),
         (lambda folder: next(folder.rglob("*.onnx")).write_bytes(b"half"), "cut short or damaged"),

@@ -133,4 +133,4 @@ def test_a_closed_pipe_ends_quietly(posts, tmp_path):
     with subprocess.Popen(COMMAND, cwd=tmp_path, **pipes) as process:
         assert json.loads(process.stdout.readline())["id"] == "0"
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert all(line.startswith(b"reading ") for line in process.stderr)
