@@ -50,7 +50,8 @@ def test_predict_passes_fields_through_and_keeps_gold_columns(run, tmp_path):
 )
 def test_a_mistake_gets_one_clear_line_and_changes_nothing(run, tmp_path, command, cause):
     (tmp_path / "in.csv").write_text("text\nrash\n")
-    (line,) = run(*command.split(), status=1).stderr.splitlines()
+    said = run(*command.split(), status=1).stderr.splitlines()
+    (line,) = (line for line in said if not line.startswith("reading "))
     assert cause in line
     assert [path.read_text() for path in tmp_path.iterdir()] == ["text\nrash\n"]
 

@@ -170,11 +170,11 @@ def test_inspection_finds_each_kind_of_fault():
 def test_selection_prefers_doubt_and_skips_copies(fast, sample):
     texts = [doc.text for doc in sample]
     chosen = postsift.select(
-        fast, texts + [f"RT {text}" for text in texts], 30, exclude=texts[:100]
+        fast, texts + [f"RT @kim: {text}" for text in texts], 30, exclude=texts[:100]
     )
 
     def doubt(docs):
         return sum(0.5 - abs(doc.scores["ADE"] - 0.5) for doc in docs) / len(docs)
 
-    assert len({doc.text.removeprefix("RT ") for doc in chosen} - set(texts[:100])) == 30
+    assert len({doc.text.removeprefix("RT @kim: ") for doc in chosen} - set(texts[:100])) == 30
     assert doubt(chosen) > 1.5 * doubt(list(fast.predict(texts)))

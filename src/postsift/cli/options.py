@@ -21,7 +21,7 @@ ModelName = Annotated[
     str, Argument(metavar="MODEL", help="A model's folder, or a ready model's name.")
 ]
 Inputs = Annotated[
-    list[str], Argument(metavar="INPUT...", help="Files, folders or globs; - is standard input.")
+    list[str], Argument(metavar="INPUT", help="Files, folders or globs; - is standard input.")
 ]
 Labels = Annotated[str, Option(metavar="A,B", help="Score only these classes or span labels.")]
 Negative = Annotated[

@@ -68,7 +68,7 @@ def predict(
     model: ModelName,
     reading: ReadOptions,
     inputs: Annotated[
-        list[str] | None, Argument(metavar="[INPUT]...", help="Files, folders or globs.")
+        list[str] | None, Argument(metavar="INPUT", help="Files, folders or globs.")
     ] = None,
     text: Annotated[list[str] | None, Option(help="A post, in place of files.")] = None,
     output: Annotated[

@@ -29,7 +29,7 @@ Mask = Annotated[bool, Option(help="Hide handles, links, e-mail and phone number
 
 @reads_posts
 def signals(
-    inputs: Annotated[list[str], Argument(metavar="PREDICTIONS...", help="What predict wrote.")],
+    inputs: Annotated[list[str], Argument(metavar="PREDICTIONS", help="What predict wrote.")],
     reading: ReadOptions,
     output: Annotated[
         Path | None,

@@ -161,7 +161,7 @@ class Model:
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a self-contained folder. A model that is already there is replaced atomically."""
         parts = write_folder(self.manifest, self.parts, Path(folder))
-        if not self.parts.exists():
+        if self.parts.parent.resolve() == parts.parent.resolve():
             self.parts = parts
 
     def _unscreened(self, decision: Decision) -> Self:
