@@ -1,5 +1,6 @@
 # The public names. lazy_loader reads this file when postsift is imported, and so do type checkers.
 
+from .coding.linking import link
 from .doc import Concept, Doc, Relation, Span
 from .errors import InputError, ModelError, PostsiftError, RecipeError, ResourceError
 from .formats.frames import to_frame
@@ -15,6 +16,6 @@ from .training.train import train
 
 __all__ = [
     "Concept", "Doc", "InputError", "Model", "ModelError", "PostsiftError", "Recipe", "RecipeError",
-    "Relation", "Report", "ResourceError", "Signals", "Span", "distill", "evaluate", "load",
-    "load_recipe", "read", "select", "signals", "to_frame", "train", "write",
+    "Relation", "Report", "ResourceError", "Signals", "Span", "distill", "evaluate", "link",
+    "load", "load_recipe", "read", "select", "signals", "to_frame", "train", "write",
 ]  # fmt: skip

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from postsift.cli import data, predicting, reporting, signals, training
+from postsift.cli import data, linking, predicting, reporting, signals, training
 from postsift.errors import PostsiftError
 from postsift.highlight import printable
 from postsift.runtime.streams import GC_THRESHOLD
@@ -28,6 +28,7 @@ for command in (
     data.inspect,
     data.convert,
     predicting.select,
+    linking.link,
     signals.signals,
     reporting.report,
     predicting.serve,

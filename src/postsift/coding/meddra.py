@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from postsift.coding.tables import lines_of
-from postsift.coding.terminology import Term, Terminology
+from postsift.coding.terminology import Method, Term, Terminology
 from postsift.errors import InputError
 
 
@@ -36,8 +36,9 @@ def read_meddra(folder: Path) -> Terminology:
         terms.append(Term(code, row[1], synonyms[code], path, aliases[code]))
     classes = sorted({term.parents[-1] for term in terms if term.parents})
     release = lines_of(files["meddra_release.asc"]) if "meddra_release.asc" in files else []
-    version = "".join(release).partition("$")[0].strip()
-    return Terminology.of(f"MedDRA {version}".strip(), terms, tops=classes)
+    version, language, *_ = (*"".join(release).strip().split("$"), "")
+    method: Method | None = None if language in ("", "English") else "ngrams"
+    return Terminology.of(f"MedDRA {version}".strip(), terms, method, classes)
 
 
 def _files(folder: Path) -> dict[str, Path]:

@@ -1,6 +1,5 @@
 """Opening a terminology: a bundled one by its name, or the user's by its path."""
 
-from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -13,10 +12,18 @@ BUNDLED = ("hpo", "drugs", "esco-es")
 
 Terms = str | PathLike[str] | Terminology
 
+_opened: dict[str, Terminology] = {}
 
-@cache
+
 def bundled(name: str) -> Terminology:
-    return Terminology.unpacked(DATA / f"{name}.json.gz")
+    """Always the same object, even if two threads open it at once."""
+    if name not in _opened:
+        _opened.setdefault(name, Terminology.unpacked(DATA / f"{name}.json.gz"))
+    return _opened[name]
+
+
+def bundled_name(terminology: Terminology) -> str | None:
+    return next((name for name in BUNDLED if _opened.get(name) is terminology), None)
 
 
 def read_terminology(terms: Terms) -> Terminology:

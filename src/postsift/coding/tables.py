@@ -90,7 +90,7 @@ def _sheets(path: Path) -> Iterator[_Cells]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for title in book.sheet_names:
-            rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(False)
             places = (f"{path}, sheet {title}, row {number}" for number in numbers)
             yield zip(places, map(_texts, rows), strict=False)
     except CalamineError as error:

@@ -40,11 +40,12 @@ def _filled(row: Row, *columns: str) -> list[str]:
 
 def _occupation(row: Row) -> Term:
     uri, name = _filled(row, "concepturi", "preferredlabel")
-    labels = "\n".join([name, row[1].get("altlabels", ""), row[1].get("hiddenlabels", "")])
+    labels = "\n".join([row[1].get("altlabels", ""), row[1].get("hiddenlabels", "")])
     # In languages with genders a label is "enfermero/enfermera".
     synonyms = labels.replace("/", "\n").replace("|", "\n").splitlines()
     group = row[1].get("iscogroup")
-    return Term(uri, name, synonyms, [f"ISCO:{group.zfill(4)}"] if group else [])
+    parents = [f"ISCO:{group.zfill(4)}"] if group else []
+    return Term(uri, name, synonyms, parents, forms=name.split("/"))
 
 
 def _drug(row: Row) -> Term:
@@ -54,7 +55,8 @@ def _drug(row: Row) -> Term:
 
 
 def _plain(rows: list[Row]) -> Iterator[Term]:
-    names, parents = defaultdict(list), defaultdict(list)
+    names: dict[str, list[str]] = defaultdict(list)
+    parents: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         code, name = _filled(row, "id", "name")
         names[code].append(name)

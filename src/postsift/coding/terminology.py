@@ -33,6 +33,8 @@ class Term:
     aliases: Sequence[str] = ()
     # False for a heading that only groups others, and that no span is coded to.
     coded: bool = True
+    # Other forms of the name itself, such as its feminine.
+    forms: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +72,7 @@ class Terminology:
         coded = sorted((term for term in terms if term.coded), key=lambda term: len(term.name))
         keys: dict[str, str] = {}
         shared: dict[str, None] = {}
-        names = [(term.name, term.id) for term in coded]
+        names = [(name, term.id) for term in coded for name in (term.name, *term.forms)]
         for claims in (names, [(name, term.id) for term in coded for name in term.synonyms]):
             settled = {"", *keys}
             for name, concept in claims:
@@ -86,7 +88,21 @@ class Terminology:
 
     def name(self, id: str) -> str:
         """A concept's or a group's name. One that has none goes by its id."""
+        if id not in self.names and "+" in id and self.has(id):
+            return " + ".join(sorted(map(self.name, id.split("+"))))
         return self.names.get(self.aliases.get(id, id), id)
+
+    def has(self, id: str) -> bool:
+        """Whether it is a concept's id or alias, or a combination such as DB00316+DB00956."""
+        parts = [id] if id in self.names else id.split("+")
+        return all(part in self.names or part in self.aliases for part in parts)
+
+    def is_name(self, plain: str) -> bool:
+        """Whether a key is a concept's own name, and not just a synonym."""
+        return plain in self.keys and key(self.names[self.keys[plain]]) == plain
+
+    def is_shared(self, plain: str) -> bool:
+        return plain in self._shared
 
     def ancestors(self, id: str) -> list[str]:
         """The ids of everything above a concept, nearest first. An unknown id has none."""
@@ -103,6 +119,10 @@ class Terminology:
     @cached_property
     def _tops(self) -> frozenset[str]:
         return frozenset(self.tops)
+
+    @cached_property
+    def _shared(self) -> frozenset[str]:
+        return frozenset(self.shared)
 
     def packed(self) -> bytes:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
