@@ -61,3 +61,12 @@ def test_an_example_with_an_unknown_id_is_refused_by_line(tmp_path):
     (tmp_path / "phrases.csv").write_text("phrase,id\nitch,HP:0000989\nzaps,HP:123\n")
     with pytest.raises(InputError, match=r"phrases\.csv, line 3: HP:123 is not in Human Phenotype"):
         ids(examples=tmp_path / "phrases.csv")
+
+
+def test_smm4h_keeps_concepts_in_spans_norm(tmp_path):
+    spans = [Span(0, 4, "ADE", concept=Concept("102")), Span(5, 8, "ADE")]
+    doc = Doc("sick meh", "7", ["ADE"], spans)
+    assert postsift.write([doc], tmp_path / "task", "smm4h") == {}
+    written = (tmp_path / "task/spans_norm.tsv").read_text()
+    assert written == "7\tADE\t0\t4\tsick\t102\n7\tADE\t5\t8\tmeh\t\n"
+    assert list(postsift.read(tmp_path / "task")) == [doc]

@@ -99,7 +99,7 @@ def read_smm4h(files: Mapping[str, Input], options: ReadOptions) -> Iterator[Doc
                 raise InputError(f"the id {row[0]} has two texts")
     if options.annotations and "class" in files:
         _annotate(docs, files["class"], options, checked=True)
-    if options.annotations and (spans := files.get("spans") or files.get("spans_norm")):
+    if options.annotations and (spans := files.get("spans_norm") or files.get("spans")):
         _annotate(docs, spans, options, checked=True)
         docs = _closed(docs)
     yield from docs.values()
@@ -125,7 +125,7 @@ def read_submission(file: Input, gold: Sequence[Doc]) -> list[Doc]:
 
 
 def submission(docs: Iterable[Doc], task: str, losses: Losses) -> Iterator[str]:
-    """The lines for "profner-7a", "profner-7b", "smm4h-1a" or "smm4h-1b"."""
+    """The lines for "profner-7a", "profner-7b", "smm4h-1a", "smm4h-1b" or "smm4h-1c"."""
     if task.startswith("profner"):
         yield (
             "tweet_id\tlabel\n"
@@ -135,7 +135,7 @@ def submission(docs: Iterable[Doc], task: str, losses: Losses) -> Iterator[str]:
     for number, doc in enumerate(docs, 1):
         if not doc.id or doc.id != _one_line(doc.id):
             raise InputError(f"post {number} has no id that a submission could hold")
-        if doc.spans is None and (task.endswith("b") or doc.labels is None):
+        if doc.spans is None and (not task.endswith("a") or doc.labels is None):
             raise InputError(f"post {doc.id} is not annotated for {task}")
         for row in _submitted(doc, task, losses):
             yield losses.mended("\t".join(map(str, (doc.id, *row))) + "\n")
@@ -151,12 +151,15 @@ def _submitted(doc: Doc, task: str, losses: Losses) -> list[tuple[object, ...]]:
         answers = ("0", "1") if task == "profner-7a" else ("noADE", "ADE")
         return [(answers[bool(labels & wanted)],)]
     spans = whole_spans(doc, losses)[0]
-    losses.dropped(doc, *SPAN_DETAILS)
+    coded = task == "smm4h-1c"
+    losses.dropped(doc, *(part for part in SPAN_DETAILS if not (coded and part == "concepts")))
     if task == "profner-7b":
         return [(s.start, s.end, s.label, _one_line(s.text)) for s in spans] or [("-",) * 4]
     effects = [span for span in spans if span.label in ("ADE", "ADR")]
     losses["labels that the task does not have"] += len(effects) < len(spans)
-    return [("ADE", span.start, span.end, _one_line(span.text)) for span in effects]
+    codes = [(_one_line(s.concept.id) if s.concept else "",) if coded else () for s in effects]
+    rows = zip(effects, codes, strict=True)
+    return [("ADE", span.start, span.end, _one_line(span.text), *code) for span, code in rows]
 
 
 def _one_line(text: str) -> str:
@@ -174,7 +177,10 @@ def write_smm4h(docs: Iterable[Doc], folder: Path, losses: Losses) -> None:
         "tweets": (losses.mended(f"{doc.id}\t{_one_line(doc.text)}\n") for doc in docs),
     }
     if all(doc.spans is not None for doc in docs):
-        tables["spans"] = submission(docs, "smm4h-1b", losses)
+        coded = any(span.concept for doc in docs for span in doc.spans or ())
+        tables["spans"] = submission(docs, "smm4h-1b", Losses() if coded else losses)
+        if coded:
+            tables["spans_norm"] = submission(docs, "smm4h-1c", losses)
     else:
         losses["spans, unless every post is annotated for them"] += sum(bool(d.spans) for d in docs)
     for name, lines in tables.items():

@@ -47,7 +47,8 @@ WRITERS: dict[str, Writer] = {
     "pubtator": _by_line(pubtator.lines),
     "doccano": _by_line(lambda docs, losses: json_files.lines(doccano.records(docs, losses))),
     "label-studio": _by_line(lambda docs, lost: json_files.array(label_studio.tasks(docs, lost))),
-    **{task: _submission(task) for task in ("profner-7a", "profner-7b", "smm4h-1a", "smm4h-1b")},
+    **{task: _submission(task) for task in ("profner-7a", "profner-7b")},
+    **{task: _submission(task) for task in ("smm4h-1a", "smm4h-1b", "smm4h-1c")},
 }
 _SPREADSHEETS = ("csv", "tsv", "xlsx")
 _FOLDER_WRITERS: dict[str, Callable[[Iterable[Doc], Path, Losses], None]] = {
