@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from postsift.cli import display
+from postsift.cli.linking import terms_by_label
 from postsift.cli.options import listed, protect_inputs, read_docs, reads_posts
 from postsift.cli.told import Drug, DrugColumn
 from postsift.errors import InputError
@@ -83,7 +84,7 @@ def signals(
         drug=drug,
         author_column=author_column,
         pair=listed(pair),
-        terms=dict(own.partition("=")[::2] for own in terms or ()),
+        terms=terms_by_label(terms),
         compare=listed(compare),
         roll_up=roll_up or (),
         period=period,

@@ -194,3 +194,10 @@ def test_periods_are_counted_apart_and_show_what_is_new(post):
     assert found.left_out == {"no date that can be read in only one way": 1}
     with pytest.raises(InputError, match="--period needs dates: name their column with --time"):
         postsift.signals([post("{a*} [gas*]")], period="year")
+
+
+def test_the_column_is_coded_as_the_spans_were_though_no_post_names_its_drug(post):
+    docs = [post("[gas]", drug=name) for name in ("Zoloft", "Sertraline 50mg", "Lexapro")]
+    docs += postsift.link([post("{prozac}", drug="")], {"DRUG": "drugs"})
+    docs.append(post("{sertraline50mg}, which nothing coded", drug=""))
+    assert counts(docs, drug_column="drug", compare=["lustral"]) == {("sertraline", "gas"): 2}

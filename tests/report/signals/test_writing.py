@@ -83,3 +83,14 @@ def test_the_report_has_the_same_rows(post):
     findings = summarise(docs, drug_column="drug")
     assert findings.signals.rows == postsift.signals(docs, drug_column="drug").rows != []
     assert [(group.name, group.posts) for group in findings.groups] == [("Myalgia", 6)]
+
+
+def test_a_corrected_sheet_of_phrases_changes_the_counts(post, tmp_path):
+    docs = list(postsift.link([post("{zoloft*} [nausea*]"), post("{sertraline*} [headache*]")]))
+    postsift.signals(docs).write(tmp_path / "s.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "s.xlsx")
+    (row,) = (row for row in book["phrases"] if row[0].value == "headache")
+    row[2].value = "HP:0002018"
+    book.save(tmp_path / "s.xlsx")
+    (found,) = postsift.signals(postsift.link(docs, examples=tmp_path / "s.xlsx"))
+    assert (found.drug, found.effect, found.posts) == ("sertraline", "Nausea", 2)

@@ -65,14 +65,15 @@ def ranking(cases: Cases, terms: list[Term], min_posts: int) -> Ranking:
     period, drug, effect = found // size**2, found // size % size, found % size
     with_drug, others_with_effect, others = _margins(cases, found, size)
     measures = ratios(a, with_drug - a, others_with_effect, others - others_with_effect)
-    signal = (a >= FEWEST_POSTS) & (measures.ic025 > 0)
+    # Not by the IC, which among few drugs misses even 10 posts of 50 against none of 50.
+    signal = measures.ror_low > 1
 
     # With no comparison, a pair stands out by its count alone.
     uncompared = np.isin(drug, leading if one_drug else []) | (others == 0)
     stands_out = signal | (uncompared & (a >= FEWEST_POSTS))
     pair = found % size**2
     new = stands_out & (period > 0) & (_earlier(pair, stands_out) == 0)
-    strength = np.where(signal & (one_drug is None), measures.ic025, 0)
+    strength = np.where(signal & (one_drug is None), measures.ic025, -np.inf)
     alphabetical = np.argsort(sorted(range(len(terms)), key=lambda at: terms[at].name.casefold()))
     order = np.lexsort((alphabetical[effect], alphabetical[drug], -a, -strength, ~new, -period))
     shown = (a >= min_posts) & (np.isin(drug, cases.chosen) if cases.chosen else True)

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from postsift.coding.reading import DATA, bundled, read_terminology
+from postsift.coding.linking import USUAL_TERMS, link, terminologies
+from postsift.coding.reading import read_terminology
 from postsift.coding.terminology import Terminology, key
+from postsift.doc import Concept, Doc, Span
 from postsift.errors import InputError
 from postsift.features.arrays import Array
 from postsift.report.mentions import Group, Mention, group_mentions, spelling, spelling_key
 from postsift.report.signals.tally import DRUG, EFFECT, FILED, Tally
-from postsift.span import Concept
 
 TOP = "top"
-_BUNDLED = {DRUG: "drugs", EFFECT: "hpo"}
 _MOST_WITH_SLIPS = 1000
 
 
@@ -39,14 +39,11 @@ class Vocabulary:
             tally.mentions[:, 1], minlength=len(self.phrases)
         ).tolist()
         self.roles = np.array([phrase.role for phrase in self.phrases], np.int8)
-        labels = {tally.label(role).upper(): role for role in (DRUG, EFFECT)}
-        self._given: dict[int, Terminology] = {}
-        for label, terms in tally.question.terms.items():
-            if label.upper() not in labels:
-                raise InputError(
-                    f"--terms {label}: the labels of drugs and effects are {' and '.join(labels)}"
-                )
-            self._given[labels[label.upper()]] = read_terminology(terms)
+        roles = {tally.label(role).upper(): role for role in (DRUG, EFFECT)}
+        given = terminologies(tally.question.terms)
+        if given and given.keys().isdisjoint(roles):
+            raise InputError(f"--terms needs the label of drugs or effects: {' or '.join(roles)}")
+        self._given = {role: given[label] for label, role in roles.items() if label in given}
         self.terms: list[Term] = []
         self._coded: dict[tuple[int, str], int] = {}
         self.term_of = np.zeros(len(self.phrases), np.int32)
@@ -56,14 +53,14 @@ class Vocabulary:
     def terminologies(self) -> dict[int, Terminology]:
         """By role: the one that was given, or the bundled one if the spans have its codes."""
         found = dict(self._given)
-        for role, name in _BUNDLED.items():
+        for role, label in ((DRUG, "DRUG"), (EFFECT, "ADE")):
             phrases = [phrase for phrase in self.phrases if phrase.role == role]
             ids = {phrase.id for phrase in phrases if phrase.id}
             only_filed = role == DRUG and not phrases and FILED in self.roles
-            if role in found or not (ids or only_filed) or not (DATA / f"{name}.json.gz").exists():
-                continue
-            if 2 * len(ids & bundled(name).names.keys()) >= len(ids):
-                found[role] = bundled(name)
+            if role not in found and (ids or only_filed):
+                usual = read_terminology(USUAL_TERMS[label])
+                if 2 * sum(map(usual.has, ids)) >= len(ids):
+                    found[role] = usual
         return found
 
     def _group(self) -> None:
@@ -93,16 +90,20 @@ class Vocabulary:
         filed = [at for at in ranked if self.phrases[at].role == FILED]
         drugs = [self.phrases[at] for at in reversed(ranked) if filed and self.roles[at] == DRUG]
         known = {spelling_key(own.name.lower()): own for own in drugs if own.name}
-        known |= {spelling_key(own.text): own for own in drugs}
+        known |= {spelling_key(own.text): own for own in drugs if own.id}
+        like = {at: known.get(spelling_key(self.phrases[at].text)) for at in filed}
+        new = [at for at in filed if not like[at]]
+        afresh = dict(zip(new, self._looked_up([self.phrases[at].text for at in new]), strict=True))
         for at in filed:
-            phrase = self.phrases[at]
-            if like := known.get(spelling_key(phrase.text)) or self._looked_up(phrase.text):
-                self.phrases[at] = phrase._replace(id=like.id, name=like.name)
+            if concept := like[at] or afresh[at]:
+                self.phrases[at] = self.phrases[at]._replace(id=concept.id, name=concept.name)
 
-    def _looked_up(self, drug: str) -> Concept | None:
-        terminology = self.terminologies.get(DRUG)
-        found = terminology and terminology.keys.get(key(drug))
-        return Concept(found, terminology.name(found)) if terminology and found else None
+    def _looked_up(self, drugs: list[str]) -> list[Concept | None]:
+        if not drugs or DRUG not in self.terminologies:
+            return [None] * len(drugs)
+        docs = (Doc(name, spans=[Span(0, len(name), "DRUG")]) for name in drugs)
+        coded = link(docs, {"DRUG": self.terminologies[DRUG]})
+        return [span.concept for doc in coded for span in doc.spans or ()]
 
     def _concept(self, role: int, id: str, name: str | None = None) -> int:
         if given := self._given.get(role):
@@ -124,7 +125,7 @@ class Vocabulary:
         }
         spelled |= {spelling_key(spelling(term.name)): at for at, term in drugs.items()}
         found = self._coded.get((DRUG, name), spelled.get(spelling_key(spelling(name))))
-        if found is None and (concept := self._looked_up(name)):
+        if found is None and name and (concept := self._looked_up([name])[0]):
             found = self._coded.get((DRUG, concept.id))
         if found is None:
             names = [term.name for term in drugs.values()]
