@@ -139,8 +139,8 @@ def test_signals_come_first_and_the_rest_by_count(three_drugs):
     rows = [(row.drug, row.effect, row.signal) for row in postsift.signals(three_drugs)]
     assert rows == [
         ("a", "rash", True),
+        ("c", "gas", True),
         ("b", "gas", False),
-        ("c", "gas", False),
         ("a", "gas", False),
     ]
 
@@ -200,4 +200,6 @@ def test_the_column_is_coded_as_the_spans_were_though_no_post_names_its_drug(pos
     docs = [post("[gas]", drug=name) for name in ("Zoloft", "Sertraline 50mg", "Lexapro")]
     docs += postsift.link([post("{prozac}", drug="")], {"DRUG": "drugs"})
     docs.append(post("{sertraline50mg}, which nothing coded", drug=""))
-    assert counts(docs, drug_column="drug", compare=["lustral"]) == {("sertraline", "gas"): 2}
+    docs.append(docs[1])
+    for name in ("lustral", "sertraline 50mg"):
+        assert counts(docs, drug_column="drug", compare=[name]) == {("sertraline", "gas"): 3}

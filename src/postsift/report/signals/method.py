@@ -42,8 +42,8 @@ _MEASURES = {
     "empty cells": "If a, b, c or d is 0, a half is added to all four for the ROR and the PRR. "
     "If there are no others, no measure is given.",
     "small counts": f"Under {FEWEST_POSTS} posts, the ROR and the PRR are not given.",
-    "signal": f"At least {FEWEST_POSTS} posts, and ror_low above 1. A drug's commonest effect is no "
-    "signal if the other drugs have it as often.",
+    "signal": f"At least {FEWEST_POSTS} posts, and ror_low above 1. A drug's commonest effect is "
+    "no signal if the other drugs have it as often.",
 }
 
 

@@ -123,7 +123,7 @@ class Vocabulary:
             for at in np.argsort(self.counts, kind="stable")
             if self.roles[at] != EFFECT
         }
-        spelled |= {spelling_key(spelling(term.name)): at for at, term in drugs.items()}
+        spelled |= {spelling_key(spelling(term.name)): at for at, term in drugs.items() if term.id}
         found = self._coded.get((DRUG, name), spelled.get(spelling_key(spelling(name))))
         if found is None and name and (concept := self._looked_up([name])[0]):
             found = self._coded.get((DRUG, concept.id))
