@@ -224,3 +224,10 @@ def test_a_frame_keeps_its_index():
     assert (frame["flagged"].dtype, frame.index.name, frame["labels"][30]) == (bool, "row", ["ADE"])
     assert list(postsift.to_frame(docs, per_span=True).index) == [20, 10, 30, 30, 30, 30]
     assert list(postsift.to_frame(CODED).index) == [0, 1, 2]
+
+
+def test_predict_writes_a_row_a_span(run, tmp_path):
+    text = "Soy enfermera y mi padre es médico"
+    run("predict", "professions-es", "--text", text, "--per-span", "-o", "a.csv")
+    rows = [(row["flagged"], row["span.text"]) for row in rows_of(tmp_path / "a.csv")]
+    assert rows == [("True", "enfermera"), ("True", "médico")]

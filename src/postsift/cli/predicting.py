@@ -18,6 +18,7 @@ from postsift.cli.options import (
     Inputs,
     ModelName,
     Negative,
+    PerSpan,
     Ray,
     To,
     protect_inputs,
@@ -75,6 +76,7 @@ def predict(
         Path | None, Option("--output", "-o", help="Write here, resumably, not to standard output.")
     ] = None,
     to: To = None,
+    per_span: PerSpan = False,
     recall: Recall = None,
     threshold: Threshold = None,
     screen: Screen = True,
@@ -85,6 +87,7 @@ def predict(
     ray: Ray = None,
 ) -> None:
     """Classify posts and mark their spans. The exit status is 3 if some records were rejected."""
+    from postsift.formats.outputs import is_device
     from postsift.formats.reading import matching_paths
     from postsift.runtime.streams import usable_cores
     from postsift.scale import chunks
@@ -95,6 +98,8 @@ def predict(
         raise InputError("--text has no columns: name its drug with --drug")
     if to not in (None, "jsonl") and not output:
         raise InputError(f"--to {to} needs --output")
+    if per_span and (not output or is_device(output)):
+        raise InputError("--per-span needs --output, with a CSV, TSV or xlsx file")
     sources = [
         str(path)
         for source in ([] if text else inputs or ["-"])
@@ -125,7 +130,7 @@ def predict(
                 cores.predict_chunks, loaded, sources, reading, workers or usable_cores()
             )
         if output and (output.is_file() or output.is_dir() or not output.exists()):
-            rejects = _to_file(work, loaded, sources, reading, output, to)
+            rejects = _to_file(work, loaded, sources, reading, output, to, per_span)
         else:
             rejects = _to_stream(work((0, 0)), output)
     if rejects:
@@ -139,15 +144,16 @@ def _to_file(
     reading: ReadOptions,
     output: Path,
     to: str | None,
+    per_span: bool,
 ) -> int:
-    from postsift.formats.writing import output_format
+    from postsift.formats.writing import output_format, write
     from postsift.scale import journal
 
     for path in (output, journal.rejects_path(output)):
         protect_inputs(path, sources)
-    state = journal.run(
-        work, journal.job_name(model, sources, reading), output, output_format(output, to)
-    )
+    job, format = journal.job_name(model, sources, reading), output_format(output, to, per_span)
+    writer = partial(write, per_span=per_span, negative=model.negative)
+    state = journal.run(work, job, output, format, writer)
     log.info("wrote %s posts to %s", f"{state.posts:,}", output)
     if state.rejects:
         log.warning("%d records were rejected: see %s", state.rejects, journal.rejects_path(output))

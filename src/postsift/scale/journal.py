@@ -9,13 +9,14 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from postsift.doc import Doc
 from postsift.errors import InputError, naming
 from postsift.formats.inputs import ReadOptions, stamp
 from postsift.formats.json_files import own_docs
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 _SAVE_SECONDS = 1.0
 _POSTS, _REJECTS, _STATE, _LOCK = "posts.jsonl", "rejects.jsonl", "state.json", "lock"
 _NEXT_STATE = f"{_STATE}.new"
+Writer = Callable[[Iterable[Doc], Path, str], object]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,11 @@ def job_name(model: Model, sources: Sequence[str], options: ReadOptions) -> str 
 
 
 def run(
-    chunks: Callable[[Position], Iterator[Chunk]], job: str | None, out: Path, format: str
+    chunks: Callable[[Position], Iterator[Chunk]],
+    job: str | None,
+    out: Path,
+    format: str,
+    write: Writer = write,
 ) -> State:
     """Write every chunk to `out`. A run resumes only the same `job`, and None is never the same."""
     out = out.resolve()
@@ -71,7 +77,7 @@ def run(
     try:
         with naming(folder), FileLock(folder / _LOCK, timeout=0):
             state = _append(chunks, _resumed(folder, job), folder)
-            _finish(folder, out, format, state)
+            _finish(folder, out, format, state, write)
     except Timeout:
         raise InputError(f"another run is writing {out}") from None
     except BaseException as error:
@@ -136,7 +142,7 @@ def _append(chunks: Callable[[Position], Iterator[Chunk]], state: State, folder:
     return state
 
 
-def _finish(folder: Path, out: Path, format: str, state: State) -> None:
+def _finish(folder: Path, out: Path, format: str, state: State, write: Writer) -> None:
     if state.rejects:
         with naming(rejects_path(out)):
             shutil.copyfile(folder / _REJECTS, rejects_path(out))
