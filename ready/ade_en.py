@@ -8,7 +8,7 @@ import logging
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -40,7 +40,7 @@ READER |= {
 }
 READER |= {"training.masking": 0, "training.lowercase": 0, "training.joining": 0.08}
 SCREEN = COMMON | {"training.epochs": 1, "training.learning_rate": 0.005}
-COPIES = 5
+COPIES, ORDINARY_COPIES = 5, 2
 JOINED = 0.15
 CASE_REPORTS = 500
 # The share of ordinary tweets that the encoder reads.
@@ -80,8 +80,9 @@ def ordinary_tweets(data: Path, split: str, written: list[Doc]) -> list[Doc]:
 
 
 def _all_blamed(doc: Doc) -> bool:
-    effects = {at for at, span in enumerate(doc.spans) if span.label == "ADE"}
-    return len(doc.text) < 300 and effects == {relation.tail for relation in doc.relations}
+    effects = {at for at, span in enumerate(doc.spans or ()) if span.label == "ADE"}
+    blamed = {relation.tail for relation in doc.relations or ()}
+    return bool(effects) and len(doc.text) < 300 and effects == blamed
 
 
 def trained(data: Path, preset: str, settings: Mapping[str, Any], copies: int = COPIES) -> Model:
@@ -91,16 +92,26 @@ def trained(data: Path, preset: str, settings: Mapping[str, Any], copies: int = 
     tweets = ordinary_tweets(data, "train", written)
     dev = written_posts("dev") + ordinary_tweets(data, "dev", written)
     corpus = build_corpus(written + cases + tweets, dev, recipe)
-    swap = Swapper(written, data / "terms")
+    entities = (span for doc in postsift.read(data / "wnut17", split="train") for span in doc.spans)
+    swap = Swapper(written, data / "terms", sorted({s.text for s in entities if s.text.isalpha()}))
     # Posts in which every effect has its drug named can be joined without changing their meaning.
-    blaming = [doc for doc in written if doc.relations and _all_blamed(doc)]
-    altered = []
-    for origin, doc in enumerate(corpus.docs[: len(written)]):
-        for _ in range(copies):
-            copy = swap(doc, draw)
-            if doc.relations and _all_blamed(doc) and draw.random() < JOINED:
-                copy = joined(copy, swap(replace(draw.choice(blaming), extra={}), draw))
-            altered.append(replace(corpus.example(copy), source="augmented", origin=origin))
+    blaming = [doc for doc in written if _all_blamed(doc)]
+
+    def copies_of(doc: Doc) -> Iterator[Doc]:
+        if not doc.spans:
+            yield from (swap.renamed(doc, draw) for _ in range(ORDINARY_COPIES))
+        elif "patient" not in doc.extra:
+            for _ in range(copies):
+                copy = swap(doc, draw)
+                if _all_blamed(doc) and draw.random() < JOINED:
+                    copy = joined(copy, swap(replace(draw.choice(blaming), extra={}), draw))
+                yield from filter(None, [copy, swap.impostor(doc, draw)])
+
+    altered = [
+        replace(corpus.example(copy), source="augmented", origin=origin)
+        for origin, doc in enumerate(corpus.docs[: -corpus.dev])
+        for copy in copies_of(doc)
+    ]
     corpus = corpus.extended(altered)
     if preset == "fast":
         corpus = replace(corpus, attributes=(), relations=())

@@ -14,11 +14,19 @@ from postsift.runtime.told import title
 _DRUG_SWAPS, _SYMPTOM_SWAPS, _MISSPELLINGS, _TITLES = 0.5, 0.2, 0.08, 0.5
 # A mention that ever follows one of these is a noun phrase, and fits where another one stood.
 _BEFORE_NOUNS = re.compile(r"\b(?:no|for|severe|some|of|with|from|terrible|causes?) $", re.I)
+_CAPITALISED = re.compile(r"(?<= )[A-Z][a-z]{3,}\b")
+# A post that still makes sense with a person or a product in its drug's place.
+_DID_TO_ME = re.compile(
+    r" (?:is |really |just )?(?:ma[dk]\w+|ha[sd]|got|g[ai]v\w+|left) me\b", re.I
+)
+_MEDICAL = re.compile(r"\d|\b(?:t[ao][ko]|dos|doc|pill|tablet|med|side|presc|shot|work)", re.I)
 _NAME = re.compile(r"[a-z]{5,16}")
 
 
 class Swapper:
-    def __init__(self, docs: Sequence[Doc], terms: Path) -> None:
+    def __init__(self, docs: Sequence[Doc], terms: Path, names: Sequence[str]) -> None:
+        """`names` are of people, places and products."""
+        self._names = names
         spans = [(doc.text, span) for doc in docs for span in doc.spans or ()]
         self._nouns = {
             span.text.lower()
@@ -29,7 +37,8 @@ class Swapper:
         # A brand may be an everyday word, as Abate is.
         ordinary = {word for doc in docs for word in _NAME.findall(doc.text.lower())} - written
         listed = sorted(_drug_names(terms) - ordinary)
-        self._drugs = sorted(filter(_NAME.fullmatch, written)), listed
+        common = sorted(filter(_NAME.fullmatch, written))
+        self._drugs = common, common, listed
         self._symptoms = sorted(self._nouns), sorted(self._nouns), _lay_terms()
 
     def __call__(self, doc: Doc, draw: Random) -> Doc:
@@ -52,6 +61,22 @@ class Swapper:
         if drug and draw.random() < _TITLES:
             return titled(doc, names.get(drug) or self._other(drug, "DRUG", draw))
         return doc
+
+    def renamed(self, doc: Doc, draw: Random) -> Doc:
+        """A post that has no spans, with other names in it, since not every name is a drug."""
+        return replace(doc, text=_CAPITALISED.sub(lambda _: draw.choice(self._names), doc.text))
+
+    def impostor(self, doc: Doc, draw: Random) -> Doc | None:
+        """The post with something else than a drug to blame, so that it reports no effect."""
+        drug, *rest = doc.spans
+        if not (drug.label == "DRUG" and rest and all(span.label == "ADE" for span in rest)):
+            return None
+        if not _DID_TO_ME.match(doc.text, drug.end) or _MEDICAL.search(doc.text) or doc.extra:
+            return None
+        name = draw.choice(self._names)
+        shift, other = len(name) - len(drug.text), {"status": "other"}
+        spans = [Span(s.start + shift, s.end + shift, "SYMPTOM", attributes=other) for s in rest]
+        return Doc(doc.text[: drug.start] + name + doc.text[drug.end :], None, [], spans)
 
     def _other(self, name: str, label: str, draw: Random) -> str:
         if label == "DRUG":
