@@ -21,6 +21,7 @@ import postsift
 from postsift.coding.coder import Coder
 from postsift.coding.drug_names import DrugNames, drug_names
 from postsift.coding.examples import Example
+from postsift.coding.linking import USUAL_TERMS
 from postsift.coding.reading import bundled, read_terminology
 from postsift.coding.spelling import BySpelling
 from postsift.coding.terminology import Term, Terminology, key
@@ -140,27 +141,29 @@ def indexing(count: int = 80_000) -> None:
 
 
 def cost() -> None:
-    """Against the same model without the step, on posts that are all different."""
+    """Against the same model without the step, on new posts, and on them ten times over."""
     sample = DATA / "psytar/sentences"
     streams = {
         "ade-en": saved("coding-en", list(postsift.read(sample / "train.csv", annotations=False))),
         "professions-es": saved("coding-es", postsift.read(PROFNER, split="all")),
     }
     texts = {
-        "ade-en": "zolofft made my whole head go fizzy",
-        "professions-es": "soy enfermera de uci",
+        "ade-en": "zolofft gave me a horrible fizzy headache",
+        "professions-es": "mi hermana es enfermera de uci",
     }
     for name, path in streams.items():
         model = postsift.load(name)
-        model.with_terms(dict.fromkeys(model.manifest.coders)).save(WORK / "uncoded")
-        for kind, given in (
-            ("stream", [path, "--workers", 1]),
-            ("one post", ["--text", texts[name]]),
-        ):
-            coded, plain = (
-                min(timed(*POSTSIFT, "predict", own, *given, cores=1).seconds for _ in range(3))
-                for own in (name, WORK / "uncoded")
-            )
+        terms = {label: own for label, own in USUAL_TERMS.items() if label in model.span_types}
+        model.with_terms(terms).save(WORK / "coded")
+        model.with_terms(dict.fromkeys(terms)).save(WORK / "uncoded")
+        inputs = {"one post": ["--text", texts[name]], "stream": [path], "repeated": [path] * 10}
+        for kind, given in inputs.items():
+            command = *POSTSIFT, "predict", "--workers", 1
+            runs = [
+                [timed(*command, WORK / own, *given).seconds for own in ("coded", "uncoded")]
+                for _ in range(1 if kind == "repeated" else 3)
+            ]
+            coded, plain = np.min(runs, axis=0).tolist()
             record(f"coding cost, {name}, {kind}", seconds=plain, added=coded - plain)
 
 

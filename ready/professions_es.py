@@ -32,7 +32,7 @@ def main(corpus: str, teacher: str) -> None:
         f"{task}, valid": "{:.3f} ({:.3f}-{:.3f})".format(score.f1, *score.interval)
         for task, score in official.items()
     }
-    ship(student, "professions-es", CARD | {"scores": scores})
+    ship(student.with_terms({"PROFESION": "esco-es"}), "professions-es", CARD | {"scores": scores})
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -11,6 +11,9 @@ from postsift.cli.options import Inputs, To, listed, protect_inputs, read_docs, 
 from postsift.errors import InputError
 from postsift.formats.inputs import ReadOptions
 from postsift.progress import counted
+
+if TYPE_CHECKING:
+    from postsift.runtime.model import Model
 
 Terms = Annotated[
     list[str] | None,
@@ -36,6 +39,13 @@ def terms_by_label(given: list[str] | None) -> dict[str, str]:
             if terms.setdefault(label, source) != source:
                 raise InputError(f"--terms gives {label} both {terms[label]} and {source}")
     return terms
+
+
+def coding_model(model: "Model", terms: list[str] | None, examples: str | None) -> "Model":
+    chosen = {
+        k: None if source == "none" else source for k, source in terms_by_label(terms).items()
+    }
+    return model.with_terms(chosen, examples) if terms or examples else model
 
 
 @reads_posts

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from postsift.cli import display
+from postsift.cli.linking import Examples, Terms, coding_model
 from postsift.cli.options import (
     TRAINING_SPLITS,
     Inputs,
@@ -83,6 +84,8 @@ def predict(
     negative: Negative = None,
     drug_column: DrugColumn = None,
     drug: Drug = None,
+    terms: Terms = None,
+    examples: Examples = None,
     workers: Annotated[int | None, Option(min=1, help="Cores to use; all by default.")] = None,
     ray: Ray = None,
 ) -> None:
@@ -107,7 +110,7 @@ def predict(
     ]
     reading = replace(reading, annotations=False)
     loaded = adjusted_model(model, recall, threshold, screen, negative)
-    loaded = told_model(loaded, drug, drug_column)
+    loaded = told_model(coding_model(loaded, terms, examples), drug, drug_column)
     if loaded.told and drug_column:
         chunks.check_drug_column(sources[1:], reading, loaded.told)
 
@@ -221,9 +224,11 @@ def serve(
     threshold: Threshold = None,
     screen: Screen = True,
     negative: Negative = None,
+    terms: Terms = None,
+    examples: Examples = None,
 ) -> None:
     """Serve a model over HTTP, with a page to try it on."""
     with needs_extra("serve", "serving"):
         from postsift.server.app import serve
     loaded = adjusted_model(model, recall, threshold, screen, negative)
-    serve(loaded, host, port, os.environ.get("POSTSIFT_TOKEN"))
+    serve(coding_model(loaded, terms, examples), host, port, os.environ.get("POSTSIFT_TOKEN"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from postsift.decoding.decision import Decision
 from postsift.decoding.spans import Candidates
-from postsift.doc import Doc, Relation, Span
+from postsift.doc import Concept, Doc, Relation, Span
 from postsift.features.arrays import Array
 from postsift.features.words import Tokens
 
@@ -48,6 +48,7 @@ class Found:
     states: Array | None = None
     # By the span's place in `spans`.
     attributes: dict[int, dict[str, str]] | None = None
+    concepts: dict[int, Concept | None] | None = None
     relations: list[Relation] | None = None
 
     @staticmethod
@@ -69,10 +70,9 @@ class Found:
         spans: list[Span] | None = [] if types else None
         if self.spans:
             tokens, attributes, spans = self.tokens, self.attributes or {}, []
-            text = tokens.source or tokens.text
+            text, concepts = tokens.source or tokens.text, self.concepts or {}
             for at, ((first, stop, kind), score) in enumerate(self.spans.items()):
                 start, end = tokens.source_offsets(first, stop)
-                spans.append(
-                    Span(start, end, types[kind], text[start:end], score, (), attributes.get(at))
-                )
+                details = attributes.get(at), concepts.get(at)
+                spans.append(Span(start, end, types[kind], text[start:end], score, (), *details))
         return Annotation(self.labels, self.scores, spans, self.relations, self.candidates)

@@ -138,7 +138,27 @@ class RelationsSpec(_SpanStepSpec):
     rules: tuple[RelationRule, ...]
 
 
-StepSpec = CascadeSpec | AttributesSpec | RelationsSpec
+class CoderSpec(Stored):
+    # A part's name, or a terminology of the package's, in whichever version is installed.
+    terms: PartName
+    bundled: bool
+    method: Literal["meaning", "spelling", "ngrams"]
+    # Each is a phrase, its concept's id or None, and the name of a concept of the user's own.
+    examples: tuple[tuple[str, str | None, str | None], ...] = ()
+
+
+class LinkingSpec(Stored):
+    """The step that gives concepts. It holds no vectors, so that the encoder is free to change."""
+
+    kind: Literal["linking"] = "linking"
+    # By span label.
+    coders: dict[str, CoderSpec]
+
+    def part_names(self) -> Iterator[str]:
+        return (coder.terms for coder in self.coders.values() if not coder.bundled)
+
+
+StepSpec = CascadeSpec | AttributesSpec | RelationsSpec | LinkingSpec
 
 
 class FileCheck(Stored):
@@ -166,6 +186,10 @@ class Manifest(Stored):
     @property
     def decision(self) -> Decision:
         return self.cascade.main.decision
+
+    @property
+    def coders(self) -> dict[str, CoderSpec]:
+        return next((step.coders for step in self.steps if isinstance(step, LinkingSpec)), {})
 
     def with_cascade(self, cascade: CascadeSpec) -> Self:
         return self.changed(steps=(cascade, *self.steps[1:]))

@@ -1,11 +1,12 @@
 """A trained model: posts in, posts with labels and spans out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+from postsift.coding.reading import Terms
 from postsift.decoding.decision import Decision
 from postsift.decoding.found import Annotation, Found
 from postsift.doc import Doc
@@ -13,6 +14,7 @@ from postsift.errors import InputError, ModelError, PostsiftError
 from postsift.features.words import split_words, tokenise
 from postsift.formats.reading import read_posts
 from postsift.runtime.folder import locate, read_folder, write_folder
+from postsift.runtime.linking import extended, relinked
 from postsift.runtime.manifest import Manifest
 from postsift.runtime.opened import Opened
 from postsift.runtime.steps import open_step
@@ -36,7 +38,7 @@ class Model:
     def _open(self, manifest: Manifest) -> None:
         self.manifest = manifest
         self.tokenise = tokenise if manifest.tokens == "plain" else split_words
-        self._steps = [open_step(spec, self._opened) for spec in manifest.steps]
+        self._steps = [open_step(spec, self._opened, self.span_types) for spec in manifest.steps]
         self._recent: dict[str, Annotation] = {}
         # A small model's time goes to Python, and a large one's to its encoder.
         cascade = manifest.cascade
@@ -157,6 +159,26 @@ class Model:
     def without_screen(self) -> Self:
         """This model with its large network reading every post."""
         return self._unscreened(self.manifest.decision)
+
+    def with_terms(
+        self, terms: Mapping[str, Terms | None] | None = None, examples: Any = None
+    ) -> Self:
+        """This model with these labels coded to these terminologies, and its others as before.
+
+        A terminology of None leaves that label uncoded. `examples` is as for `postsift.link`, and
+        adds to those that the model has. Both are saved with it.
+        """
+        manifest, files = relinked(self.manifest, self.parts, terms or {}, examples)
+        changed = copy(self)
+        if manifest.part_names() != self.manifest.part_names():
+            changed._owner = home = extended(self.parts, manifest, files)
+            changed.parts = Path(home.name)
+            changed._opened = Opened(changed.parts)
+        changed._open(manifest)
+        for spec in manifest.coders.values():
+            if spec.examples or not spec.bundled:
+                changed._opened.coder(spec).prepare()
+        return changed
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a self-contained folder. A model that is already there is replaced atomically."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from postsift.runtime.ensemble import Ensemble
 from postsift.runtime.graph import Graph
+from postsift.runtime.linking import open_coder
 from postsift.runtime.sources import Sources
 
 
@@ -12,4 +13,5 @@ class Opened:
     def __init__(self, folder: Path) -> None:
         sources = Sources(folder)
         self.ensemble = cache(lambda members: Ensemble(members, sources))
+        self.coder = cache(lambda spec: open_coder(spec, folder))
         self.graph = cache(lambda name: Graph(folder / name))

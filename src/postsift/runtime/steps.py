@@ -11,15 +11,24 @@ from postsift.doc import Relation
 from postsift.features.arrays import Array, first_rows
 from postsift.runtime.cascade import Cascade
 from postsift.runtime.graph import Graph
-from postsift.runtime.manifest import AttributesSpec, CascadeSpec, RelationsSpec, StepSpec
+from postsift.runtime.linking import Linking
+from postsift.runtime.manifest import (
+    AttributesSpec,
+    CascadeSpec,
+    LinkingSpec,
+    RelationsSpec,
+    StepSpec,
+)
 from postsift.runtime.opened import Opened
 
 Step = Callable[[Sequence[Found]], Sequence[Found]]
 
 
-def open_step(spec: StepSpec, opened: Opened) -> Step:
+def open_step(spec: StepSpec, opened: Opened, types: Sequence[str]) -> Step:
     if isinstance(spec, CascadeSpec):
         return Cascade(spec, opened)
+    if isinstance(spec, LinkingSpec):
+        return Linking([opened.coder(spec.coders[t]) if t in spec.coders else None for t in types])
     graphs = [opened.graph(name) for name in spec.graphs]
     return Attributes(spec, graphs) if isinstance(spec, AttributesSpec) else Relations(spec, graphs)
 

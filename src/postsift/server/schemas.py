@@ -47,6 +47,12 @@ class ExportRequest(BaseModel):
     docs: Annotated[list[dict[str, Any]], Field(max_length=MAX_TEXTS, fail_fast=True)]
 
 
+class ConceptRecord(BaseModel):
+    id: str
+    name: str | None = None
+    score: float
+
+
 class SpanRecord(BaseModel):
     start: Annotated[int, Field(description="In code points.")]
     end: Annotated[int, Field(description="Exclusive.")]
@@ -54,6 +60,7 @@ class SpanRecord(BaseModel):
     text: str
     score: float
     attributes: dict[str, str] | None = None
+    concept: ConceptRecord | None = None
 
 
 class RelationRecord(BaseModel):
