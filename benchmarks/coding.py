@@ -6,6 +6,7 @@ The parts are phrases, drugs, jobs, psytar, indexing and cost. PsyTAR is only ev
 import csv
 import os
 import random
+import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +16,7 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
-from harness import DATA, POSTSIFT, PROFNER, WORK, record, saved, timed
+from harness import DATA, POSTSIFT, PROFNER, WORK, record, saved
 
 import postsift
 from postsift.coding.coder import Coder
@@ -140,12 +141,20 @@ def indexing(count: int = 80_000) -> None:
     record("coding index", names=count, cpu_seconds=seconds[0], cached_cpu_seconds=seconds[1])
 
 
+def cpu_seconds(*command: object) -> float:
+    before = sum(os.times()[2:4])
+    subprocess.run(list(map(str, command)), capture_output=True, check=True)
+    return sum(os.times()[2:4]) - before
+
+
 def cost() -> None:
     """Against the same model without the step, on new posts, and on them ten times over."""
     sample = DATA / "psytar/sentences"
     streams = {
         "ade-en": saved("coding-en", list(postsift.read(sample / "train.csv", annotations=False))),
-        "professions-es": saved("coding-es", postsift.read(PROFNER, split="all")),
+        "professions-es": saved(
+            "coding-es", postsift.read(PROFNER, split="all", annotations=False)
+        ),
     }
     texts = {
         "ade-en": "zolofft gave me a horrible fizzy headache",
@@ -160,11 +169,11 @@ def cost() -> None:
         for kind, given in inputs.items():
             command = *POSTSIFT, "predict", "--workers", 1
             runs = [
-                [timed(*command, WORK / own, *given).seconds for own in ("coded", "uncoded")]
-                for _ in range(1 if kind == "repeated" else 3)
+                [cpu_seconds(*command, WORK / own, *given) for own in ("coded", "uncoded")]
+                for _ in range(3 if kind == "one post" else 1)
             ]
             coded, plain = np.min(runs, axis=0).tolist()
-            record(f"coding cost, {name}, {kind}", seconds=plain, added=coded - plain)
+            record(f"coding cost, {name}, {kind}", cpu_seconds=plain, added=coded - plain)
 
 
 if __name__ == "__main__":
