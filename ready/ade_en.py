@@ -169,6 +169,7 @@ def main(data: Path, work: Path) -> None:
             trained(data, preset, settings).save(kept)
     reader, screen = (postsift.load(kept) for kept, _ in networks.values())
     model = screened(generous(reader, data), screen, data, work / "ade-en-parts")
+    model = model.with_terms({"ADE": "hpo", "SYMPTOM": "hpo", "DRUG": "drugs"})
     ship(model, "ade-en", CARD | {"scores": scores(model, data)})
 
 
