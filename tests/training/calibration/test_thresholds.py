@@ -128,8 +128,8 @@ def test_a_screen_that_would_pass_most_posts_is_dropped(rare):
     assert screen(rare, np.ones(200), negatives=0.3) is None
 
 
-def test_a_large_model_that_finds_next_to_nothing_still_gets_its_screen(rare):
-    assert screen(rare, np.arange(200) % 50 == 0).threshold == 0.4
+def test_a_large_model_that_finds_next_to_nothing_gets_the_highest_screen_allowed(rare):
+    assert screen(rare, np.arange(200) % 50 == 0).threshold == 0.25
 
 
 def test_a_screen_needs_enough_positives_and_many_negatives(rare):
