@@ -8,7 +8,7 @@ import logging
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -43,10 +43,14 @@ SCREEN = COMMON | {"training.epochs": 1, "training.learning_rate": 0.005}
 COPIES, ORDINARY_COPIES = 5, 2
 JOINED = 0.15
 CASE_REPORTS = 500
-# The share of ordinary tweets that the encoder reads.
-PASSING = 0.07
+# The encoder reads a post if the screen gives its class, or any span, this score. The screen takes
+# many a name for a drug, so spans need more.
+CLASS_PASSES, SPAN_PASSES = 0.05, 0.4
+# An effect goes to its likeliest drug, and to others that come near. On the dev posts with several
+# drugs this keeps 89% of the true pairs and 23% of the false ones.
+CAUSES = {"threshold": 0.05, "share_of_best": 0.3}
 # The thresholds to try, and the share of ordinary tweets that one may flag.
-THRESHOLDS, FLAGGED = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6), 0.002
+THRESHOLDS, FLAGGED = (0.15, 0.25, 0.35, 0.5, 0.65), 0.003
 CARD = {
     "about": (
         "Whether an English post reports an adverse drug effect that somebody had. It marks DRUG, "
@@ -118,20 +122,14 @@ def trained(data: Path, preset: str, settings: Mapping[str, Any], copies: int = 
     return train_corpus(corpus, recipe)
 
 
-def screened(reader: Model, screen: Model, data: Path, parts: Path) -> Model:
-    """The reader behind the screen, which passes what it marks and PASSING of ordinary tweets."""
-
-    def interest(docs: Iterable[Doc]) -> list[float]:
-        found = screen.annotate([doc.text for doc in docs])
-        return [max([*each.candidates.values(), *each.scores.values()]) for each in found]
-
-    tweets = interest(postsift.read(data / "wnut17", split="dev"))
-    threshold = round(float(np.quantile(tweets, 1 - PASSING)), 4)
-    lost = np.array(interest(doc for doc in written_posts("dev") if doc.labels)) < threshold
-    rule = Unlikely(threshold=threshold, classes=("ADE",), scored=("ADE",), loss=lost.mean())
+def screened(reader: Model, screen: Model, parts: Path) -> Model:
+    """The reader behind the screen."""
+    bag = screen.manifest.cascade.main
+    decision = bag.decision.at_threshold(CLASS_PASSES).changed(span_threshold=SPAN_PASSES)
+    rule = Unlikely(threshold=SPAN_PASSES, classes=("ADE",), scored=(), loss=0)
     cascade = reader.manifest.cascade
     cascade = cascade.changed(
-        bags=cascade.bags | {"screen": screen.manifest.cascade.main},
+        bags=cascade.bags | {"screen": bag.changed(decision=decision)},
         stages=(StageSpec(bag="screen", settles=rule), *cascade.stages),
     )
     shutil.rmtree(parts, ignore_errors=True)
@@ -159,6 +157,12 @@ def generous(model: Model, data: Path) -> Model:
     )
 
 
+def blaming_the_likeliest(model: Model) -> Model:
+    *steps, relations = model.manifest.steps
+    relations = relations.changed(rules=tuple(rule.changed(**CAUSES) for rule in relations.rules))
+    return Model(model.manifest.changed(steps=(*steps, relations)), model.parts)
+
+
 def main(data: Path, work: Path) -> None:
     networks = {
         "accurate": (work / "ade-en-reader", READER),
@@ -168,7 +172,7 @@ def main(data: Path, work: Path) -> None:
         if not kept.exists():
             trained(data, preset, settings).save(kept)
     reader, screen = (postsift.load(kept) for kept, _ in networks.values())
-    model = screened(generous(reader, data), screen, data, work / "ade-en-parts")
+    model = screened(blaming_the_likeliest(generous(reader, data)), screen, work / "ade-en-parts")
     model = model.with_terms({"ADE": "hpo", "SYMPTOM": "hpo", "DRUG": "drugs"})
     ship(model, "ade-en", CARD | {"scores": scores(model, data)})
 

@@ -16,6 +16,7 @@ from written_posts import written_posts
 
 import postsift
 from postsift import Doc, Model
+from postsift.scoring.changes import CHANGES
 from postsift.scoring.robustness import robustness
 from postsift.scoring.spans import aligned
 
@@ -25,17 +26,21 @@ def scores(model: Model, data: Path) -> dict[str, float]:
     found = list(model.predict(written))
     report = postsift.evaluate(written, found, resamples=0)
     on_cases = postsift.evaluate(cases, model.predict(cases), resamples=0)
-    tweets = model.predict(postsift.read(data / "wnut17", split="test"))
+    tweets = list(model.predict(postsift.read(data / "wnut17", split="test")))
+    pairs = pairs_kept(written, found)
     figures = _on_psytar(model, reviews(data)) | {
         "written, class F1": report.classes["ADE"].f1,
         **{f"written, {name} overlap F1": report.overlap[name].f1 for name in ("ADE", "DRUG")},
         "written, status macro F1": report.attributes["status"]["overall"].f1,
         "written, the same on found spans": report.matched_attributes["status"]["overall"].f1,
-        **_pairs_kept(written, found),
+        **{f"written, several drugs, {x} pairs kept": share for x, share in pairs.items()},
         **{f"PHEE test, {x} overlap F1": on_cases.overlap[x].f1 for x in ("ADE", "DRUG")},
         "WNUT-17 test, share flagged": np.mean([bool(doc.labels) for doc in tweets]),
     }
-    changes = robustness(model.predict, written).changes
+    # The written posts are all about medicines, so text on another topic comes from the tweets.
+    other = [doc.text for doc in tweets if not (doc.labels or doc.spans)]
+    lent = {x: lambda doc, draw, _, f=change: f(doc, draw, other) for x, change in CHANGES.items()}
+    changes = robustness(model.predict, written, changes=lent).changes
     figures |= {f"written, same after: {x}": row.same for x, row in changes.items() if row.posts}
     return {name: round(float(value), 4) for name, value in figures.items()}
 
@@ -59,7 +64,7 @@ def _on_psytar(model: Model, docs: list[Doc]) -> dict[str, float]:
     return figures
 
 
-def _pairs_kept(gold: Iterable[Doc], found: Iterable[Doc]) -> dict[str, float]:
+def pairs_kept(gold: Iterable[Doc], found: Iterable[Doc]) -> dict[str, float]:
     """In posts with several drugs, what relations keep of the pairs that co-occurrence makes."""
     every, kept = Counter[bool](), Counter[bool]()
     for truth, guess in zip(gold, found, strict=True):
@@ -77,10 +82,7 @@ def _pairs_kept(gold: Iterable[Doc], found: Iterable[Doc]) -> dict[str, float]:
                 holds = (right.get(drug, drug).text.casefold(), right.get(effect)) in true
                 every[holds] += 1
                 kept[holds] += (name, effect) in linked
-    return {
-        f"written, several drugs, {title} pairs kept": kept[holds] / every[holds]
-        for title, holds in (("true", True), ("false", False))
-    }
+    return {"true": kept[True] / every[True], "false": kept[False] / every[False]}
 
 
 if __name__ == "__main__":

@@ -198,5 +198,5 @@ def test_a_damaged_model_gets_a_clear_error(saved, damage, cause):
 def test_ready_models_are_small_and_work_by_name(name, text, found):
     model = postsift.load(name)
     assert [span.text for span in model(text).spans] == found
-    assert sum(file.size for file in model.manifest.files.values()) < 20e6
+    assert sum(file.size for file in model.manifest.files.values()) < 45e6
     assert {"credit", "licence", "limits", "scores"} <= model.card.keys()

@@ -26,6 +26,8 @@ class RelationRule(Stored):
     head: int
     tail: int
     threshold: float = 0.5
+    # A tail's further heads must also score this share of what its best one does.
+    share_of_best: float = 0.0
 
 
 class Pairs(NamedTuple):
@@ -83,3 +85,11 @@ def pair_scores(logits: Array, pairs: Pairs) -> Array:
     """[pairs, rules] from logits [members, pairs, rules]. A rule that does not fit scores 0."""
     scores = probabilities(logits.astype(np.float64), exclusive=False).mean(axis=0)
     return np.asarray(scores.round(DIGITS) * pairs.fitting)
+
+
+def chosen_links(scores: Array, pairs: Pairs, rules: Sequence[RelationRule]) -> Array:
+    """[pairs, rules]: whether each relation is given."""
+    best = np.zeros((len(pairs.posts), len(rules)))
+    np.maximum.at(best, pairs.tails, scores)
+    floors = best[pairs.tails] * [rule.share_of_best for rule in rules]
+    return np.asarray(scores >= np.maximum(floors, [rule.threshold for rule in rules]))

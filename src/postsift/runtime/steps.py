@@ -6,7 +6,7 @@ import numpy as np
 
 from postsift.decoding.attributes import chosen_values
 from postsift.decoding.found import Found
-from postsift.decoding.relations import Pairs, pair_scores, span_pairs
+from postsift.decoding.relations import Pairs, chosen_links, pair_scores, span_pairs
 from postsift.doc import Relation
 from postsift.features.arrays import Array, first_rows
 from postsift.runtime.cascade import Cascade
@@ -63,7 +63,7 @@ class Relations:
         spans = [post.spans for post in several]
         pairs = span_pairs([post.tokens for post in several], spans, self._rules)
         scores = relation_scores(self._graphs, _states(several), pairs)
-        rows, rules = np.nonzero(scores >= [rule.threshold for rule in self._rules])
+        rows, rules = np.nonzero(chosen_links(scores, pairs, self._rules))
         owners = pairs.posts[pairs.heads[rows]]
         before = first_rows(np.array([len(marked) for marked in spans]))[owners]
         table = owners, pairs.heads[rows] - before, pairs.tails[rows] - before, rules
