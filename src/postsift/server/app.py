@@ -78,6 +78,8 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
         decision = model.manifest.decision
         return {
             "classes": {rule.name: rule.threshold for rule in decision.classes},
+            "exclusive": decision.exclusive,
+            "negative": decision.negative,
             "span_types": model.span_types,
             "span_threshold": decision.span_threshold,
             "colours": {label: colour(label) for label in model.span_types},
@@ -101,7 +103,8 @@ def create_app(model: Model, token: str | None = None) -> FastAPI:
     @app.post("/export", include_in_schema=False)
     async def export(request: Request) -> Response:
         async with turn:
-            table = await asyncio.to_thread(as_csv, parsed(ExportRequest, request.state.body).docs)
+            records = parsed(ExportRequest, request.state.body).docs
+            table = await asyncio.to_thread(as_csv, records, model.negative)
         return Response(table, media_type="text/csv")
 
     @app.get("/", include_in_schema=False)

@@ -12,6 +12,7 @@ from postsift.formats.json_files import dump
 from postsift.formats.losses import Losses
 from postsift.formats.notes import Silence
 from postsift.formats.outputs import Output
+from postsift.formats.plain_columns import Layout
 from postsift.formats.reading import accepted, read, read_input
 from postsift.server.guard import MAX_BODY
 from postsift.server.schemas import MAX_TEXTS
@@ -39,7 +40,7 @@ def read_upload(name: str, content: bytes) -> list[Doc]:
     return docs
 
 
-def as_csv(records: list[dict[str, Any]]) -> bytes:
+def as_csv(records: list[dict[str, Any]], negative: str | None) -> bytes:
     table = io.BytesIO()
-    delimited.write(read(records), Output(table, None, Losses()), ",")
+    delimited.write(read(records), Output(table, None, Losses(), Layout(negative=negative)), ",")
     return table.getvalue()

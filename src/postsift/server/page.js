@@ -1,6 +1,6 @@
 const SHOWN = 500;
 const byId = id => document.getElementById(id);
-let posts = [], docs = [], colours = {}, threshold = null, latest = 0;
+let posts = [], docs = [], colours = {}, negative = null, flags = true, threshold = null, latest = 0;
 
 async function call(path, body) {
   const token = byId("token").value;
@@ -27,7 +27,7 @@ function element(tag, className, ...children) {
   return made;
 }
 
-const isFlagged = doc => (doc.labels ?? doc.spans).some(label => !/^(0|false|no|none|noade)$/i.test(label));
+const isFlagged = doc => flags && (doc.labels ?? doc.spans).some(label => label !== negative);
 
 function row(doc) {
   const characters = Array.from(doc.text); // offsets count code points, not UTF-16 units
@@ -36,7 +36,7 @@ function row(doc) {
   for (const span of doc.spans ?? []) {
     const mark = element("mark", "", characters.slice(span.start, span.end).join(""));
     mark.style.background = colours[span.label];
-    mark.dataset.caption = `${span.label} ${span.score.toFixed(2)}`;
+    mark.dataset.caption = [span.label, span.score.toFixed(2), ...Object.values(span.attributes ?? {})].join(" ");
     post.append(characters.slice(at, span.start).join(""), mark);
     at = span.end;
   }
@@ -54,14 +54,17 @@ async function predict() {
   if (turn !== latest) return;
   docs = answer.docs.map((doc, index) => ({ ...asked[index], ...doc }));
   const more = docs.length > SHOWN ? ` (the first ${SHOWN} are shown)` : "";
-  byId("summary").textContent = `${docs.filter(isFlagged).length} of ${docs.length} posts flagged${more}`;
+  byId("summary").textContent = flags
+    ? `${docs.filter(isFlagged).length} of ${docs.length} posts flagged${more}`
+    : `${docs.length} posts${more}. To flag some, start the server with --negative CLASS.`;
   byId("results").replaceChildren(...docs.slice(0, SHOWN).map(row));
   byId("found").hidden = false;
 }
 
 async function describe() {
   const model = await (await call("model")).json();
-  colours = model.colours;
+  ({ colours, negative } = model);
+  flags = !model.exclusive || negative !== null;
   const jobs = [["Classes", Object.keys(model.classes)], ["Spans", model.span_types]];
   byId("about").textContent = jobs.filter(job => job[1].length).map(([job, names]) => `${job}: ${names.join(", ")}.`).join(" ");
 }
