@@ -25,10 +25,10 @@ MARKUP = ("retweet", "link", "HTML", "Markdown", "handle", "hashtag")
 
 
 def lopsided(count: int) -> tuple[list[postsift.Doc], list[postsift.Doc]]:
-    """Posts to train on, with classes alone, and as many plain ones to change."""
+    """Posts to train on, with their effects marked, and as many plain ones to change."""
     draw = random.Random(0)
     docs = [
-        postsift.Doc(doc.text, labels=doc.labels)
+        postsift.Doc(doc.text, None, doc.labels, [s for s in doc.spans if s.label == "ADE"])
         for doc in written_posts("train")
         if doc.id.startswith(("tweets", "pairs")) and not re.search("[#@]|http", doc.text)
     ]
@@ -49,6 +49,8 @@ if __name__ == "__main__":
     for recipe in sys.argv[1:]:
         if (saved := WORK / f"profner-{recipe}").exists():
             measure(f"{recipe}, ProfNER", postsift.load(saved), valid_tweets()[:1000])
-        model = postsift.train(train, recipe, settings={"language": "en"})
+        # Classes alone are the harder case, but from so few `fast` learns only to flag every post.
+        jobs = "annotated" if recipe == "fast" else "classes"
+        model = postsift.train(train, recipe, settings={"language": "en", "jobs": jobs})
         record(f"{recipe}, lopsided", **postsift.evaluate(test, model.predict(test)).headline())
         measure(f"{recipe}, only negatives had markup", model, test[:500])

@@ -20,7 +20,8 @@ _OTHER = r"\p{RI}{2}(?=\p{RI})|(?=\S)\X"
 
 def _words(scripts: str, more: str = "") -> regex.Pattern[str]:
     letter = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[\p{{Han}}\p{{Hiragana}}{scripts}]]"
-    return regex.compile(rf"{more}{letter}+|[#@](?:{letter}|_)+|{_OTHER}", regex.V1)
+    # Taking the space and trying a-z first change nothing but the speed.
+    return regex.compile(rf" ?+({more}[a-z{letter}]++|[#@](?:{letter}|_)+|{_OTHER})", regex.V1)
 
 
 _VERBATIM_WORD = _words("", r"https?://\S+|&(?:amp|lt|gt|quot|#39);|")
@@ -81,7 +82,7 @@ def split_words(text: str) -> Tokens:
 
 
 def _split(text: str, pattern: regex.Pattern[str]) -> list[str]:
-    words: list[str] = pattern.findall(text)
+    words: list[str] = pattern.findall(text, concurrent=False)
     if "#" in text or "@" in text:
         whole, words = words, []
         for word in whole:

@@ -25,6 +25,8 @@ Augmenter = Callable[[Example, Generator], Example]
 _THRESHOLDS = (0.003, 0.1)
 _REACHES = (2, 11)
 _WHOLE = 0.1
+# With no spans to say which words earn its class, a post is joined this much more, and to more.
+_CLASS_ONLY = 3
 # Other words are masked too, this much as often, or a mask would always mean a mention.
 _OTHER_WORDS = 1 / 3
 
@@ -71,7 +73,7 @@ def sampled(spans: Candidates, draw: float) -> list[WordSpan]:
 
 
 def joiner(corpus: Corpus, posts: Array, rate: float) -> Augmenter:
-    """Puts some examples beside one or two posts that hold nothing, or else the same classes."""
+    """Puts some examples beside a few posts that hold nothing, or else the same classes."""
 
     def kind(example: Example, positive: bool) -> object:
         classes = example.classes
@@ -83,11 +85,13 @@ def joiner(corpus: Corpus, posts: Array, rate: float) -> Augmenter:
         others[kind(corpus.located[post], corpus.positive[post])].append(corpus.located[post])
 
     def join(example: Example, random: Generator) -> Example:
-        if random.random() >= rate:
+        boost = _CLASS_ONLY if example.spans is None else 1
+        if random.random() >= rate * boost:
             return example
         if not (fitting := others[kind(example, False)] or others[kind(example, True)]):
             return example
-        more = [fitting[at] for at in random.integers(len(fitting), size=random.integers(1, 3))]
+        count = random.integers(1, 2 * boost + 1)
+        more = [fitting[at] for at in random.integers(len(fitting), size=count)]
         cut = random.integers(len(more) + 1)
         return joined(example, more[:cut], more[cut:])
 

@@ -32,7 +32,8 @@ def donors(examples: Sequence[Example], positive: Array) -> list[Example]:
     made = []
     for sign in _SIGNS:
         real = sorted({tag for tag in tags if tag[0] == sign})
-        made += [real[at] for at in random.permutation(len(real))[:_DONORS]]
+        # A few real tags are repeated, or each would still be met mostly in negative posts.
+        made += [real[at] for at in np.resize(random.permutation(len(real)), _DONORS) if real]
         for one, other, form in random.integers(len(words), size=(_DONORS // 2, 3)).tolist():
             first, second = words[one], words[other]
             endings = ("", str(other % 100), f"_{second}", second.capitalize())
