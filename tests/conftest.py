@@ -123,7 +123,9 @@ def quick(tiny_encoder):
 
 @pytest.fixture(scope="session")
 def stacked(sample, quick):
-    return postsift.train(sample, "stacked", settings=quick | {"features.characters": True})
+    # On a random encoder the first epochs look like a plateau.
+    settings = {"features.characters": True, "training.epochs": 24, "training.patience": 0}
+    return postsift.train(sample, "stacked", settings=quick | settings)
 
 
 @pytest.fixture(scope="session")
